@@ -1,0 +1,175 @@
+package ptx
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+	"sort"
+)
+
+const (
+	pageShift = 12
+	pageSize  = 1 << pageShift
+)
+
+// pageBits has one bit for each byte of a page.
+type pageBits [pageSize / 64]uint64
+
+// wordMask is the part of [start, end) that lies in start's word, and where that part ends.
+func wordMask(start, end uint64) (mask, next uint64) {
+	next = min(end, start|63+1)
+	return ^uint64(0) >> (64 - (next - start)) << (start & 63), next
+}
+
+func (p *pageBits) set(start, end uint64) {
+	for start < end {
+		mask, next := wordMask(start, end)
+		p[start>>6] |= mask
+		start = next
+	}
+}
+
+// find is the first offset from start on whose bit equals want, or pageSize.
+func (p *pageBits) find(start uint64, want bool) uint64 {
+	for ; start < pageSize; start = start | 63 + 1 {
+		word := p[start>>6]
+		if !want {
+			word = ^word
+		}
+		if word >>= start & 63; word != 0 {
+			return start + uint64(bits.TrailingZeros64(word))
+		}
+	}
+	return pageSize
+}
+
+// runs yields each stretch of set bits.
+func (p *pageBits) runs() iter.Seq2[uint64, uint64] {
+	return func(yield func(start, end uint64) bool) {
+		for start := p.find(0, true); start < pageSize; {
+			end := p.find(start, false)
+			if !yield(start, end) {
+				return
+			}
+			start = p.find(end, true)
+		}
+	}
+}
+
+// Shadow records which bytes of a region something wrote, by offset. The zero value has none
+// written. It costs memory only for pages that are partly written. It is not safe for concurrent
+// use, and must be left alone while a launch that can reach it runs.
+type Shadow struct {
+	whole   []pageRun            // sorted, apart from each other
+	partial map[uint64]*pageBits // a page in whole may linger here; whole wins
+}
+
+// pageRun is the pages from first up to end.
+type pageRun struct{ first, end uint64 }
+
+// Mark records that size bytes at offset were written.
+func (s *Shadow) Mark(offset, size uint64) {
+	end := offset + size
+	first, last := (offset+pageSize-1)>>pageShift, end>>pageShift
+	if first > last {
+		s.markPart(offset, end)
+		return
+	}
+	s.markPart(offset, first<<pageShift)
+	s.markPart(last<<pageShift, end)
+	if first < last {
+		s.markWhole(pageRun{first, last})
+	}
+}
+
+func (s *Shadow) markPart(start, end uint64) {
+	page := start >> pageShift
+	if start == end || s.wholeUntil(page) > page {
+		return
+	}
+	written := s.partial[page]
+	if written == nil {
+		if s.partial == nil {
+			s.partial = map[uint64]*pageBits{}
+		}
+		written = new(pageBits)
+		s.partial[page] = written
+	}
+	written.set(start-page<<pageShift, end-page<<pageShift)
+	if written.find(0, false) == pageSize {
+		delete(s.partial, page)
+		s.markWhole(pageRun{page, page + 1})
+	}
+}
+
+func (s *Shadow) markWhole(run pageRun) {
+	from := sort.Search(len(s.whole), func(i int) bool { return s.whole[i].end >= run.first })
+	to := from
+	for ; to < len(s.whole) && s.whole[to].first <= run.end; to++ {
+		run = pageRun{min(run.first, s.whole[to].first), max(run.end, s.whole[to].end)}
+	}
+	s.whole = slices.Replace(s.whole, from, to, run)
+}
+
+// wholeUntil is the first page from page on that is not wholly written.
+func (s *Shadow) wholeUntil(page uint64) uint64 {
+	i := sort.Search(len(s.whole), func(i int) bool { return s.whole[i].end > page })
+	if i < len(s.whole) && s.whole[i].first <= page {
+		return s.whole[i].end
+	}
+	return page
+}
+
+// Unwritten yields, in order, the start and end of each stretch that nothing wrote within size
+// bytes at offset.
+func (s *Shadow) Unwritten(offset, size uint64) iter.Seq2[uint64, uint64] {
+	return func(yield func(start, end uint64) bool) {
+		limit := offset + size
+		for start := s.find(offset, limit, false); start < limit; {
+			end := s.find(start, limit, true)
+			if !yield(start, end) {
+				return
+			}
+			start = s.find(end, limit, false)
+		}
+	}
+}
+
+// find is the first offset in [at, limit) whose state equals written, or limit.
+func (s *Shadow) find(at, limit uint64, written bool) uint64 {
+	for at < limit {
+		page := at >> pageShift
+		if end := s.wholeUntil(page); end > page {
+			if written {
+				return at
+			}
+			at = end << pageShift
+		} else if part := s.partial[page]; part != nil {
+			found := part.find(at%pageSize, written)
+			if at = page<<pageShift + found; found < pageSize {
+				break
+			}
+		} else if written {
+			at = (page + 1) << pageShift
+		} else {
+			break
+		}
+	}
+	return min(at, limit)
+}
+
+// Copy records a copy of size bytes from another region: the bytes that were written there become
+// written here. A nil from counts as wholly written.
+func (s *Shadow) Copy(offset uint64, from *Shadow, fromOffset, size uint64) {
+	var gaps [][2]uint64
+	if from != nil {
+		for start, end := range from.Unwritten(fromOffset, size) {
+			gaps = append(gaps, [2]uint64{start - fromOffset, end - fromOffset})
+		}
+	}
+	at := uint64(0)
+	for _, gap := range append(gaps, [2]uint64{size, size}) {
+		s.Mark(offset+at, gap[0]-at)
+		at = gap[1]
+	}
+}
