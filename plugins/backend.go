@@ -89,6 +89,8 @@ type Options struct {
 	Reverted []string
 	// Profile is the text of the machine profile that a simulated backend imitates.
 	Profile []byte
+	// CaptureProfile asks for [Description.Profile].
+	CaptureProfile bool
 }
 
 // SharedMode says what kind of memory lies behind a shared allocation.

@@ -9,6 +9,9 @@ type Description struct {
 	Simulated bool
 	Platforms []Platform
 	Pools     Pools
+	// Profile is a mock profile that imitates this machine. A backend that can
+	// write one does so when [Options.CaptureProfile] is set.
+	Profile string
 }
 
 // Pools says which of the guest's allocations the host may carve from slabs,
