@@ -58,6 +58,8 @@ type Host interface {
 	Pending(CommandID) *Command
 	// Warn tells the user something, once for each distinct message.
 	Warn(message string)
+	// Report ends the run with a finding, unless it is a warning.
+	Report(Finding)
 
 	// GuestMemory is all 4 GiB that the guest may come to have, at an address
 	// that is a multiple of that size. Pages cost nothing until touched.
@@ -180,7 +182,8 @@ type Allocation struct {
 	Slab bool
 	// Paged says that a mirror of this allocation would cost only the parts
 	// that the guest touches. Otherwise it is compared and copied whole.
-	Paged bool
+	Paged  bool
+	Origin Origin
 }
 
 // Placement says where an allocation lies.

@@ -45,7 +45,8 @@ type Command struct {
 	// or by a later command. Otherwise only its queue as a whole is.
 	Watched bool
 	// Timed asks the backend to fill in Times before it completes the command.
-	Timed bool
+	Timed  bool
+	Origin Origin
 
 	Kernel      ObjectID
 	Grid, Group [3]uint32

@@ -95,3 +95,9 @@ const (
 	// LookRoom is the host's own need, such as for memory. The guest learns nothing.
 	LookRoom
 )
+
+// FreeWatcher is a backend that wants to know when the guest frees an
+// allocation, which is before [Backend.Release] if commands are pending.
+type FreeWatcher interface {
+	Freed(allocation ObjectID, by Origin)
+}
