@@ -1,0 +1,176 @@
+package mirror
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/pihost/pihost/abi"
+)
+
+// pager is the runner's userfaultfd. It stays open for good: closing the last
+// copy would let the guest read stale pages.
+type pager struct {
+	handOver func(*os.File) error
+	// file is nil until the first try, and after it if the system refused.
+	file          *os.File
+	uffd          userfault
+	tried, handed bool
+}
+
+func (p *pager) available() bool {
+	if !p.tried {
+		p.tried = true
+		if file, err := openUserfault(); err == nil {
+			p.file, p.uffd = file, userfault(file.Fd())
+		}
+	}
+	return p.file != nil
+}
+
+var allChunks = span{0, chunkCount}
+
+func (v *Views) base() uint64 { return uint64(uintptr(unsafe.Pointer(&v.guest[0]))) }
+
+// lock waits for the handler, which is at most finishing the guest's last fault.
+// The runner must not touch a paged view until it unlocks.
+func (v *Views) lock() {
+	for !v.table.tryLock() {
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: 10_000}, nil) // waking early does no harm
+	}
+}
+
+// startPaging stores what a fresh allocation holds and makes all its chunks absent.
+func (v *Views) startPaging(a *allocation) error {
+	if !v.pager.handed {
+		v.table.base.Store(v.base())
+		if err := v.pager.handOver(v.pager.file); err != nil {
+			return fmt.Errorf("handing page faults to the supervisor: %w", err)
+		}
+		v.pager.handed = true
+	}
+	chunks := a.chunks()
+	for rest := chunks; rest.first < rest.end; {
+		run, err := v.nextTouched(rest)
+		if err != nil {
+			return err
+		}
+		if run.first < run.end {
+			if err := a.mirror.Store(part(a.Transfer, run.start(), run.size()), nil); err != nil {
+				return err
+			}
+		}
+		rest.first = run.end
+	}
+
+	v.lock()
+	defer v.table.unlock()
+	if err := v.pager.uffd.register(v.base()+chunks.start(), chunks.size()); err != nil {
+		return err
+	}
+	for chunk := chunks.first; chunk < chunks.end; chunk++ {
+		v.table.owner[chunk].Store(uint32(chunks.first))
+	}
+	r := &v.table.records[chunks.first]
+	r.backend.Store(uint32(a.backend))
+	r.allocation.Store(uint64(a.Allocation))
+	r.address.Store(uint64(a.Address))
+	r.size.Store(a.Size)
+	return v.revoke(chunks)
+}
+
+// nextTouched returns the first run of chunks in s that have any page in the
+// file, or an empty one at its end. The guest has never touched the others.
+// Unlike mincore, seeking counts pages in swap; and SEEK_HOLE is not used
+// because it would walk on through the rest of the guest's heap.
+func (v *Views) nextTouched(s span) (span, error) {
+	run := span{s.first, s.first}
+	for run.end < s.end {
+		offset, err := unix.Seek(int(v.file.Fd()), int64(run.end*chunkSize), unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) {
+			offset = MemorySize
+		} else if err != nil {
+			return span{}, os.NewSyscallError("finding the pages in use", err)
+		}
+		chunk := min(uint64(offset)/chunkSize, s.end)
+		if run.first == run.end {
+			run.first = chunk
+		} else if chunk != run.end {
+			break
+		}
+		run.end = min(chunk+1, s.end)
+	}
+	return run, nil
+}
+
+func (v *Views) stopPaging(a *allocation) error {
+	v.lock()
+	defer v.table.unlock()
+	chunks := a.chunks()
+	v.table.records[chunks.first].size.Store(0)
+	v.table.resident.remove(chunks)
+	v.table.dirty.remove(chunks)
+	return v.pager.uffd.unregister(v.base()+chunks.start(), chunks.size())
+}
+
+// revoke makes chunks absent. It only unmaps them: a backend may have pinned the pages.
+func (v *Views) revoke(s span) error {
+	if err := unix.Madvise(s.of(v.guest), unix.MADV_DONTNEED); err != nil {
+		return os.NewSyscallError("unmapping a view", err)
+	}
+	v.table.resident.remove(s)
+	v.table.dirty.remove(s)
+	return nil
+}
+
+// storeDirty stores and revokes the dirty chunks. Those that fail stay dirty.
+func (v *Views) storeDirty() (err error) {
+	if !v.table.anyDirty.Load() {
+		return nil
+	}
+	v.lock()
+	defer v.table.unlock()
+	for run := range v.table.dirty.runs(allChunks, true) {
+		for run.first < run.end {
+			a := v.all[abi.GuestPtr(v.table.owner[run.first].Load()*chunkSize)]
+			piece := span{run.first, min(run.end, a.chunks().end)}
+			failure := v.store(a, part(a.Transfer, piece.start(), piece.size()))
+			if failure == nil {
+				failure = v.revoke(piece)
+			}
+			err = cmp.Or(err, failure)
+			run.first = piece.end
+		}
+	}
+	v.table.anyDirty.Store(err != nil)
+	return err
+}
+
+// revokeClean revokes the clean chunks.
+func (v *Views) revokeClean() (err error) {
+	v.lock()
+	defer v.table.unlock()
+	for run := range v.table.resident.runs(allChunks, true) {
+		for clean := range v.table.dirty.runs(run, false) {
+			err = cmp.Or(err, v.revoke(clean))
+		}
+	}
+	v.table.anyResident.Store(err != nil || v.table.anyDirty.Load())
+	return err
+}
+
+// loadAbsent fills in the pages behind an allocation's absent chunks, without mapping them.
+func (v *Views) loadAbsent(a *allocation) error {
+	v.lock()
+	defer v.table.unlock()
+	for run := range v.table.resident.runs(a.chunks(), false) {
+		if err := a.mirror.Load(part(a.Transfer, run.start(), run.size())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
