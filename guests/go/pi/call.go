@@ -1,0 +1,114 @@
+//go:build wasip1
+
+package pi
+
+import (
+	"bytes"
+	"strings"
+	"unsafe"
+
+	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/guests/go/raw"
+)
+
+// Check turns the result of a call in package raw into an error. If the result
+// is a ticket, it runs the callbacks that are due and resumes the call, whose
+// outputs must therefore be on the heap: a callback can move the stack.
+func Check(result abi.Result) error {
+	if result == abi.Success {
+		return nil
+	}
+	return settle(result)
+}
+
+func settle(result abi.Result) error {
+	for result > 0 {
+		runCallbacks()
+		result = raw.ResumeWait(int32(result))
+	}
+	if result == abi.Success {
+		return nil
+	}
+	var message [4096]byte
+	raw.PluginGetLastError(&message[0], uint64(len(message)))
+	return &abi.Error{Code: result, Message: goString(message[:])}
+}
+
+// outputs is heap memory for the results of a call that may return a ticket.
+type outputs struct {
+	event abi.Event
+	value uint64
+}
+
+// spare needs no lock, since goroutines on wasm switch only at calls.
+var spare *outputs
+
+func borrowOutputs() *outputs {
+	out := spare
+	spare = nil
+	if out == nil {
+		return new(outputs)
+	}
+	*out = outputs{}
+	return out
+}
+
+// settle ends the call and gives the outputs back for reuse.
+func (out *outputs) settle(result abi.Result) (outputs, error) {
+	err := Check(result)
+	spare = out
+	return *out, err
+}
+
+// first points at a list as the host wants it: null if it is empty.
+func first[To, From any](list []From) *To {
+	if len(list) == 0 {
+		return nil
+	}
+	return (*To)(unsafe.Pointer(&list[0]))
+}
+
+func bytesOf[T any](value *T) *byte { return (*byte)(unsafe.Pointer(value)) }
+
+func sizeOf[T any]() uint64 { return uint64(unsafe.Sizeof(*(*T)(nil))) }
+
+// addressOf is meaningful only for memory that is on the heap and kept alive.
+func addressOf(p unsafe.Pointer) abi.GuestPtr { return abi.GuestPtr(uintptr(p)) }
+
+// pointerList is a list of guest pointers, with the memory that they point at.
+// Keep it alive for as long as the host may follow them.
+type pointerList struct {
+	addresses []abi.GuestPtr
+	targets   [][]byte
+}
+
+func (l *pointerList) add(data []byte) abi.GuestPtr {
+	address := addressOf(unsafe.Pointer(unsafe.SliceData(data)))
+	l.targets = append(l.targets, data) // which also keeps data off the stack
+	l.addresses = append(l.addresses, address)
+	return address
+}
+
+func (l *pointerList) first() *abi.GuestPtr { return first[abi.GuestPtr](l.addresses) }
+
+func cString(what, text string) ([]byte, error) {
+	if strings.Contains(text, "\x00") {
+		return nil, abi.Errorf(abi.ErrInvalidValue, "pi: the %s %q holds a NUL", what, text)
+	}
+	return append([]byte(text), 0), nil
+}
+
+func goString(text []byte) string {
+	text, _, _ = bytes.Cut(text, []byte{0})
+	return string(text)
+}
+
+// list asks how many items there are, then for the items.
+func list[T, Raw any](get func(room uint32, items *Raw, count *uint32) abi.Result) ([]T, error) {
+	var count uint32
+	if err := Check(get(0, nil, &count)); err != nil || count == 0 {
+		return nil, err
+	}
+	items := make([]T, count)
+	return items, Check(get(count, first[Raw](items), nil))
+}
