@@ -116,6 +116,12 @@ type Modules interface {
 	FuncSetAttribute(ctx Context, function Function, attribute FuncAttribute, value int) error
 }
 
+// How images that are not PTX begin.
+const (
+	CubinMagic  = "\x7fELF"
+	FatbinMagic = "\x50\xed\x55\xba"
+)
+
 // JITOptions are options of the PTX compiler.
 type JITOptions struct {
 	// MaxRegisters is CU_JIT_MAX_REGISTERS, or zero for no limit.
