@@ -21,7 +21,11 @@ const (
 	maxWindow    = (8 << 20) / chunkSize
 )
 
-var pageSize = uint64(os.Getpagesize())
+var (
+	pageSize = uint64(os.Getpagesize())
+	// protectsOnInstall is replaced by tests that imitate an older kernel.
+	protectsOnInstall = userfault.protectsOnInstall
+)
 
 // Serve resolves the runner's page faults until ctx ends, and then returns nil.
 // After an error the guest is stuck, so the caller must end the run.
@@ -80,7 +84,7 @@ func (h *handler) serve(ctx context.Context, uffd *os.File) error {
 	defer context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Now()) })()
 
 	h.uffd, h.base = userfault(fd), h.table.base.Load()
-	h.tracksWrites = h.uffd.protectsOnInstall(h.base + guestSize)
+	h.tracksWrites = protectsOnInstall(h.uffd, h.base+guestSize)
 	var failure error
 	err = conn.Read(func(uintptr) bool {
 		failure = h.drain(ctx)

@@ -11,15 +11,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/plugins"
 )
 
 const (
 	// guestSize is the most memory that a guest can have, and the distance from
 	// each of its bytes to that byte's twin.
-	guestSize = 1 << 32
+	guestSize = shm.GuestSize
 	// MemorySize is the size of the file that holds guest memory and its twin.
-	MemorySize = 2 * guestSize
+	MemorySize = shm.GuestFileSize
 
 	// chunkSize is the unit of paging: a multiple of every page size, and small
 	// enough that copying one costs less than asking for it.
@@ -83,11 +84,7 @@ func mapSealed(file *os.File, size int64) ([]byte, error) {
 	if info.Size() < size {
 		return nil, fmt.Errorf("%s holds %d bytes, not %d", file.Name(), info.Size(), size)
 	}
-	mapping, err := unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err != nil {
-		return nil, fmt.Errorf("mapping %s: %w", file.Name(), err)
-	}
-	return mapping, nil
+	return shm.Map(file, int(size))
 }
 
 // span is the chunks from first up to, but not including, end.

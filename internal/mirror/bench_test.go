@@ -1,0 +1,66 @@
+package mirror_test
+
+import "testing"
+
+// The rig's loads are plain copies: a real backend adds a round trip to each.
+
+var sink byte
+
+func BenchmarkLaunchAndWait(b *testing.B) {
+	for name, guest := range map[string]func(view []byte){
+		"untouched": func([]byte) {},
+		"read one":  func(view []byte) { sink = view[mib] },
+		"write one": func(view []byte) { view[mib]++ },
+	} {
+		b.Run(name, func(b *testing.B) {
+			r := newPagedRig(b)
+			s := r.allocate(0, 256*mib)
+			for i := range uint64(1000) {
+				r.allocate(256*mib+i*mib, mib)
+			}
+			r.launch()
+			for b.Loop() {
+				r.launch()
+				r.finish()
+				guest(s.view)
+			}
+		})
+	}
+}
+
+func BenchmarkPass(b *testing.B) {
+	const size = 256 * mib
+	r := newPagedRig(b)
+	s := r.allocate(0, size)
+	fill(s.view, 1)
+	for name, guest := range map[string]func(){
+		"copy alone": func() { copy(r.device.guest[:size], r.device.own) },
+		"read": func() {
+			for at := 0; at < size; at += 4096 {
+				sink += s.view[at]
+			}
+		},
+		"read and write": func() {
+			for at := 0; at < size; at += 4096 {
+				s.view[at]++
+			}
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(size)
+			r.launch()
+			for b.Loop() {
+				r.finish()
+				guest()
+				r.launch()
+			}
+		})
+	}
+}
+
+func BenchmarkAllocateAndFree(b *testing.B) {
+	r := newPagedRig(b)
+	for b.Loop() {
+		must(b, r.Remove(r.allocate(0, 256*mib).View))
+	}
+}
