@@ -36,8 +36,8 @@ const (
 	OpEventRecord
 	// OpWriteValue stores the 32-bit Value at Dst, after all earlier writes of the stream.
 	OpWriteValue
-	// OpWaitValue holds the stream until int32(*Dst - Value) >= 0.
-	OpWaitValue
+	// OpWaitEvent holds the stream until the latest record of Event so far, which may be of another context.
+	OpWaitEvent
 	// OpGraphSetNode gives node number Value of Graph the fields of an OpLaunch.
 	// It affects only later launches of the graph.
 	OpGraphSetNode
@@ -56,7 +56,7 @@ var opCalls = [...]string{
 	OpPrefetch:     "cuMemPrefetchAsync",
 	OpEventRecord:  "cuEventRecord",
 	OpWriteValue:   "cuStreamWriteValue32",
-	OpWaitValue:    "cuStreamWaitValue32",
+	OpWaitEvent:    "cuStreamWaitEvent",
 	OpGraphSetNode: "cuGraphExecKernelNodeSetParams",
 	OpGraphLaunch:  "cuGraphLaunch",
 }

@@ -139,8 +139,8 @@ type Streams interface {
 	StreamQuery(Context, Stream) (bool, error)
 	StreamSynchronize(Context, Stream) error
 
-	// EventCreate makes an event with timing, which lasts as long as the process.
-	EventCreate(Context) (Event, error)
+	// EventCreate makes an event, which lasts as long as the process.
+	EventCreate(ctx Context, timing bool) (Event, error)
 	// EventSynchronize also writes out what finished kernels have printed.
 	EventSynchronize(Context, Event) error
 	// EventElapsedTime gives milliseconds.

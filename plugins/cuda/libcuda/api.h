@@ -45,7 +45,7 @@ typedef struct {
 #endif
 
 CONSTANT(CU_STREAM_NON_BLOCKING, 1);
-CONSTANT(CU_STREAM_WAIT_VALUE_GEQ, 0);
+CONSTANT(CU_EVENT_DISABLE_TIMING, 2);
 CONSTANT(CU_MEM_ATTACH_GLOBAL, 1);
 CONSTANT(CU_MEMHOSTALLOC_PORTABLE, 1);
 CONSTANT(CU_MEMHOSTALLOC_DEVICEMAP, 2);
@@ -146,7 +146,7 @@ LAYOUT(CUDA_KERNEL_NODE_PARAMS, 72, extra, 48);
   X(cuMemsetD2D8Async, (CUdeviceptr a, size_t b, unsigned char c, size_t d, size_t e, CUstream f), (a, b, c, d, e, f)) \
   X(cuMemPrefetchAsync_v2, (CUdeviceptr a, size_t b, CUmemLocation c, unsigned d, CUstream e), (a, b, c, d, e)) \
   X(cuStreamWriteValue32_v2, (CUstream a, CUdeviceptr b, uint32_t c, unsigned d), (a, b, c, d)) \
-  X(cuStreamWaitValue32_v2, (CUstream a, CUdeviceptr b, uint32_t c, unsigned d), (a, b, c, d)) \
+  X(cuStreamWaitEvent, (CUstream a, CUevent b, unsigned c), (a, b, c)) \
   X(cuEventElapsedTime, (float *a, CUevent b, CUevent c), (a, b, c))
 
 #endif

@@ -82,8 +82,8 @@ static CUresult perform(const shim_op *op, char *params) {
     return cuEventRecord(op->event, op->stream);
   case OP_WRITE_VALUE:
     return cuStreamWriteValue32_v2(op->stream, op->dst, op->value, 0);
-  case OP_WAIT_VALUE:
-    return cuStreamWaitValue32_v2(op->stream, op->dst, op->value, CU_STREAM_WAIT_VALUE_GEQ);
+  case OP_WAIT_EVENT:
+    return cuStreamWaitEvent(op->stream, op->event, 0);
   case OP_GRAPH_SET_NODE:
     return cuGraphExecKernelNodeSetParams_v2(c->exec, c->nodes[op->value], describe(&l, op, params));
   case OP_GRAPH_LAUNCH:

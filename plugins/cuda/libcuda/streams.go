@@ -41,10 +41,14 @@ func (d *Driver) StreamSynchronize(ctx driver.Context, stream driver.Stream) err
 }
 
 // EventCreate implements [driver.Streams].
-func (d *Driver) EventCreate(ctx driver.Context) (driver.Event, error) {
+func (d *Driver) EventCreate(ctx driver.Context, timing bool) (driver.Event, error) {
 	d.enter(ctx)
+	var flags C.uint
+	if !timing {
+		flags = C.CU_EVENT_DISABLE_TIMING
+	}
 	var event C.CUevent
-	err := check("cuEventCreate", C.call_cuEventCreate(&event, 0))
+	err := check("cuEventCreate", C.call_cuEventCreate(&event, flags))
 	return driver.Event(event), err
 }
 
