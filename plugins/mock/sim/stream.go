@@ -1,0 +1,197 @@
+package sim
+
+import (
+	"encoding/binary"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pihost/pihost/plugins/cuda/driver"
+)
+
+// smallTransfer is the most bytes that take less time to move than to hand to another goroutine.
+const smallTransfer = 256 << 10
+
+// stream runs work in order. It has a goroutine only while it is busy.
+type stream struct {
+	owner *context
+	busy  atomic.Bool
+
+	mu      sync.Mutex
+	backlog []work
+	idle    chan struct{} // closed when the goroutine ends
+}
+
+// quick reports whether work is sure to end soon.
+func (w *work) quick() bool {
+	switch w.kind {
+	case driver.OpLaunch:
+		return false
+	case driver.OpWaitValue:
+		return w.reached()
+	default:
+		return w.width*w.height <= smallTransfer
+	}
+}
+
+func (d *Driver) enqueue(s *stream, w *work) {
+	if !s.busy.Load() && (d.config.Inline || w.quick()) {
+		d.run(s.owner, w)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.backlog = append(s.backlog, *w)
+	if !s.busy.Swap(true) {
+		s.idle = make(chan struct{})
+		d.busyStreams.Add(1)
+		go d.drain(s)
+	}
+}
+
+func (d *Driver) drain(s *stream) {
+	var taken []work
+	for {
+		s.mu.Lock()
+		taken, s.backlog = s.backlog, taken[:0]
+		if len(taken) == 0 {
+			d.busyStreams.Add(-1)
+			s.busy.Store(false)
+			close(s.idle)
+			s.mu.Unlock()
+			return
+		}
+		s.mu.Unlock()
+		for i := range taken {
+			d.run(s.owner, &taken[i])
+		}
+		clear(taken)
+	}
+}
+
+// run does one piece of work. In a ruined context nothing more happens.
+func (d *Driver) run(c *context, w *work) {
+	if c.fault.Load() != nil {
+		return
+	}
+	switch w.kind {
+	case driver.OpLaunch:
+		d.runKernel(c, w.launch)
+	case driver.OpMemcpy, driver.OpMemcpy2D:
+		for row := range w.height {
+			copy(w.dst[row*w.dstPitch:][:w.width], w.src[row*w.srcPitch:])
+		}
+	case driver.OpWriteValue:
+		w.word().Store(w.value)
+		d.watchers.wake(w.word())
+	case driver.OpWaitValue:
+		d.watchers.wait(c, w)
+	case driver.OpEventRecord:
+		w.mark.time = d.Now()
+		close(w.mark.reached)
+	default:
+		for row := range w.height {
+			memset(w.dst[row*w.dstPitch:][:w.width], w.value)
+		}
+	}
+}
+
+func memset(bytes []byte, value uint32) {
+	if value == 0 {
+		clear(bytes)
+		return
+	}
+	var seed [32]byte
+	for i := 0; i < len(seed); i += 8 {
+		binary.LittleEndian.PutUint64(seed[i:], uint64(value)<<32|uint64(value))
+	}
+	const cached = 16 << 10 // copying from farther back would miss the cache
+	for done := copy(bytes, seed[:]); done < len(bytes); {
+		done += copy(bytes[done:], bytes[:min(done, cached)])
+	}
+}
+
+// watchers lets streams sleep until another stream writes a word.
+type watchers struct {
+	count   atomic.Int32
+	mu      sync.Mutex
+	written map[*atomic.Uint32]chan struct{}
+}
+
+// watchInterval bounds how long a stream overlooks a value that the host or a kernel wrote.
+const watchInterval = 10 * time.Millisecond
+
+func (ws *watchers) wait(c *context, w *work) {
+	if w.reached() {
+		return
+	}
+	ws.count.Add(1)
+	defer ws.count.Add(-1)
+	for written := ws.next(w.word()); !w.reached(); written = ws.next(w.word()) {
+		select {
+		case <-written:
+		case <-time.After(watchInterval):
+		case <-c.failed:
+			return
+		}
+	}
+}
+
+// next returns a channel that the next write to a word closes.
+func (ws *watchers) next(word *atomic.Uint32) <-chan struct{} {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if ws.written == nil {
+		ws.written = map[*atomic.Uint32]chan struct{}{}
+	}
+	if ws.written[word] == nil {
+		ws.written[word] = make(chan struct{})
+	}
+	return ws.written[word]
+}
+
+func (ws *watchers) wake(word *atomic.Uint32) {
+	if ws.count.Load() == 0 {
+		return
+	}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if written := ws.written[word]; written != nil {
+		close(written)
+		delete(ws.written, word)
+	}
+}
+
+// StreamCreate implements [driver.Streams].
+func (d *Driver) StreamCreate(ctx driver.Context, _ int) (driver.Stream, error) {
+	c, err := d.enter("cuStreamCreateWithPriority", ctx)
+	if err != nil {
+		return 0, err
+	}
+	return d.streams.add(&stream{owner: c}), nil
+}
+
+// StreamQuery implements [driver.Streams].
+func (d *Driver) StreamQuery(ctx driver.Context, handle driver.Stream) (bool, error) {
+	const call = "cuStreamQuery"
+	s, err := lookUp(d, call, ctx, d.streams, handle)
+	if err != nil {
+		return false, err
+	}
+	done := !s.busy.Load()
+	err = s.owner.sticky(call)
+	return done && err == nil, err
+}
+
+// StreamSynchronize implements [driver.Streams].
+func (d *Driver) StreamSynchronize(ctx driver.Context, handle driver.Stream) error {
+	const call = "cuStreamSynchronize"
+	s, err := lookUp(d, call, ctx, d.streams, handle)
+	if err != nil {
+		return err
+	}
+	if s.busy.Load() {
+		<-s.idle
+	}
+	return s.owner.sticky(call)
+}
