@@ -40,9 +40,16 @@ func BenchmarkPass(b *testing.B) {
 				sink += s.view[at]
 			}
 		},
+		"sum": func() {
+			var sum byte
+			for at := 0; at < size; at += 4 {
+				sum += s.view[at]
+			}
+			sink = sum
+		},
 		"read and write": func() {
 			for at := 0; at < size; at += 4096 {
-				s.view[at]++
+				s.view[at] = s.view[at]*3 + 1
 			}
 		},
 	} {

@@ -122,12 +122,17 @@ func (d *device) Store(t plugins.Transfer, twin []byte) error {
 		return err
 	}
 	d.twins.Add(1)
-	for i, was := range d.guest[mirror.GuestSize+uint64(t.View):][:len(view)] {
+	storeChanged(own, view, d.guest[mirror.GuestSize+uint64(t.View):][:len(view)])
+	return err
+}
+
+//go:norace
+func storeChanged(own, view, twin []byte) {
+	for i, was := range twin {
 		if view[i] != was {
 			own[i] = view[i]
 		}
 	}
-	return err
 }
 
 func (d *device) Relocate(allocation plugins.ObjectID, mirrored bool) (bool, error) {

@@ -14,11 +14,11 @@ import (
 	"github.com/pihost/pihost/plugins"
 )
 
+// A long reach is loaded in pieces that grow between these numbers of chunks,
+// so that the guest works on one while the next arrives.
 const (
-	// A fault next to n chunks that the guest has just used takes windowGrowth*n
-	// more, up to maxWindow. A fault costs about as much as moving 16 chunks.
-	windowGrowth = 4
-	maxWindow    = (8 << 20) / chunkSize
+	firstPiece   = (1 << 20) / chunkSize
+	largestPiece = (4 << 20) / chunkSize
 )
 
 var (
@@ -114,7 +114,7 @@ func (h *handler) drain(ctx context.Context) error {
 			return err
 		}
 		// Waking last keeps the guest from running into the lock.
-		if err := h.uffd.wake(fault.address&^(pageSize-1), pageSize); err != nil {
+		if err := h.uffd.wake(h.base, guestSize); err != nil {
 			return err
 		}
 	}
@@ -128,29 +128,13 @@ func (h *handler) resolve(fault faultMessage) error {
 		return fmt.Errorf("the runner faulted at %#x, outside every paged allocation", fault.address)
 	}
 	t, chunk := h.table, offset/chunkSize
-	limits := chunksOf(uint64(whole.View), whole.Size)
 	write := fault.flags&faultWrite != 0 || !h.tracksWrites
-	absent := func(chunk uint64) bool { return !t.resident.has(chunk) }
-	clean := func(chunk uint64) bool { return t.resident.has(chunk) && !t.dirty.has(chunk) }
-
-	if absent(chunk) {
-		used := &t.resident
-		if write {
-			used = &t.dirty
-		}
-		s := window(chunk, limits, used.has, absent)
-		if err := h.load(backend, part(whole, s.start(), s.size())); err != nil {
-			return err
-		}
-		t.resident.add(s)
-		t.anyResident.Store(true)
-		if write {
-			h.markDirty(s)
-		}
-		return h.install(s.start(), s.size(), write)
+	if t.absent(chunk) {
+		return h.fetch(backend, whole, chunk, write)
 	}
-	if write && clean(chunk) {
-		s := window(chunk, limits, t.dirty.has, clean)
+	if write && t.clean(chunk) {
+		p := passAt(chunk, chunksOfAll(whole), t.dirty.has)
+		s := p.steps(0, p.reach(t.dirty.has, t.clean))
 		h.markDirty(s)
 		if err := h.uffd.unprotect(h.base+s.start(), s.size()); err != nil {
 			return err
@@ -161,6 +145,49 @@ func (h *handler) resolve(fault faultMessage) error {
 	}
 	// Either this fault was reported twice, or the kernel reclaimed the page.
 	return h.install(offset&^(pageSize-1), pageSize, t.dirty.has(chunk))
+}
+
+// fetch loads and maps an absent chunk, and those that the guest is likely to want next.
+func (h *handler) fetch(backend int, whole plugins.Transfer, chunk uint64, write bool) error {
+	t := h.table
+	used := t.resident.has
+	if write {
+		used = t.dirty.has
+	}
+	p := passAt(chunk, chunksOfAll(whole), used)
+	reach := p.reach(used, t.absent)
+	writable := reach
+	if !write {
+		// A read that follows writes is likely an update, and pages mapped
+		// write-protected would each fault again in the kernel. The last chunk
+		// stays clean, so that the guess lasts only while the guest bears it out.
+		writable = min(p.reach(t.dirty.has, t.absent), reach) - 1
+	}
+
+	for done := uint64(0); done < reach; {
+		end := min(done+min(max(done, firstPiece), largestPiece), reach)
+		piece := p.steps(done, end)
+		if err := h.load(backend, part(whole, piece.start(), piece.size())); err != nil {
+			return err
+		}
+		split := min(max(writable, done), end)
+		dirty, clean := p.steps(done, split), p.steps(split, end)
+		t.resident.add(piece)
+		t.anyResident.Store(true)
+		if split > done {
+			h.markDirty(dirty)
+		}
+		if err := errors.Join(h.install(dirty.start(), dirty.size(), true), h.install(clean.start(), clean.size(), false)); err != nil {
+			return err
+		}
+		// From here the guest runs, but the flags send the runner to the lock.
+		if done = end; done < reach {
+			if err := h.uffd.wake(h.base+piece.start(), piece.size()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // allocationAt finds the paged allocation whose chunks hold a byte of guest memory.
@@ -180,31 +207,8 @@ func (h *handler) allocationAt(offset uint64) (backend int, whole plugins.Transf
 		View:       abi.GuestPtr(view),
 		Size:       r.size.Load(),
 	}
-	ok = whole.Size <= guestSize-view && chunk < chunksOf(view, whole.Size).end
+	ok = whole.Size <= guestSize-view && chunk < chunksOfAll(whole).end
 	return int(r.backend.Load() & math.MaxInt32), whole, ok
-}
-
-// window chooses the chunks to take along with one that faulted. A run of used
-// chunks on one side shows a pass heading the other way, so any number of
-// passes, in either direction, speed up with no history kept.
-func window(chunk uint64, limits span, used, wanted func(chunk uint64) bool) span {
-	below := func(most uint64, is func(uint64) bool) (n uint64) {
-		for n < min(most, chunk-limits.first) && is(chunk-1-n) {
-			n++
-		}
-		return n
-	}
-	above := func(most uint64, is func(uint64) bool) (n uint64) {
-		for n < min(most, limits.end-chunk-1) && is(chunk+1+n) {
-			n++
-		}
-		return n
-	}
-	extra := func(run uint64) uint64 { return max(run*windowGrowth, 1) - 1 }
-	return span{
-		first: chunk - below(extra(above(maxWindow/windowGrowth, used)), wanted),
-		end:   chunk + 1 + above(extra(below(maxWindow/windowGrowth, used)), wanted),
-	}
 }
 
 func (h *handler) markDirty(s span) {

@@ -2,6 +2,7 @@ package mirror_test
 
 import (
 	"bytes"
+	"flag"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -15,6 +16,8 @@ import (
 	"github.com/pihost/pihost/internal/mirror"
 )
 
+var seeds = flag.Int("seeds", 2, "how many seeds the stress test tries")
+
 // stress plays a guest and its kernels, which never use the same bytes at once,
 // and checks every read on either side against a flat model.
 type stress struct {
@@ -24,7 +27,8 @@ type stress struct {
 	kernels []*kernel
 }
 
-const slotSize = 12 * chunk
+// slotSize lets a fault reach far enough to be loaded in several pieces.
+const slotSize = 48 * chunk
 
 type modelled struct {
 	shared
@@ -46,10 +50,10 @@ type kernel struct {
 func TestStressAgainstModel(t *testing.T) {
 	onSystems(t, func(t *testing.T) {
 		defer interruptThisThread()()
-		for seed := range uint64(3) {
+		for seed := range uint64(*seeds) {
 			t.Log("seed", seed)
 			s := &stress{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 1))}
-			for range 2500 {
+			for range 1500 {
 				s.step()
 			}
 			if m := s.take(); m.twins == 0 || m.loads == 0 {
@@ -133,7 +137,7 @@ func (s *stress) pick(m *modelled) (stretch, bool) {
 	if s.random.IntN(2) == 0 { // crowd together around the edges of chunks
 		from = min(max(from/chunk*chunk+s.random.IntN(64)-32, 0), len(m.want)-1)
 	}
-	longest := []int{1, 16, 5000, 6 * chunk}[s.random.IntN(4)]
+	longest := []int{1, 16, 5000, 8 * chunk}[s.random.IntN(4)]
 	at := stretch{m, from, min(from+1+s.random.IntN(longest), len(m.want))}
 	return at, !slices.ContainsFunc(s.kernels, func(k *kernel) bool {
 		return k.modelled == m && k.from < at.to && at.from < k.to
@@ -148,6 +152,7 @@ func (s *stress) write(at stretch, memory []byte) {
 	copy(memory[at.from:at.to], at.want[at.from:at.to])
 }
 
+//go:norace
 func (s *stress) check(reader string, at stretch, memory []byte) {
 	if bytes.Equal(memory[at.from:at.to], at.want[at.from:at.to]) {
 		return

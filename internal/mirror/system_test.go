@@ -1,6 +1,7 @@
 package mirror_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -44,7 +45,8 @@ func onSystems(t *testing.T, test func(*testing.T), systems ...system) {
 
 func rerun(t *testing.T, s system) {
 	cmd := exec.Command("/proc/self/exe", "-test.v", "-test.timeout=3m", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
-	cmd.Env = append(os.Environ(), systemVariable+"="+string(s))
+	cmd.Args = append(cmd.Args, fmt.Sprint("-seeds=", *seeds))
+	cmd.Env = append(os.Environ(), systemVariable+"="+string(s), "GORACE=atexit_sleep_ms=0")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if s == ordinaryUser {
 		if os.Getuid() != 0 {

@@ -41,8 +41,8 @@ const (
 // The handler moves chunks down that list, and records a move before the guest
 // can see it. The runner makes them absent. Both hold the lock to do so.
 type table struct {
-	// locked is only ever tried, never slept on: the runner holds it while the
-	// guest is not running and the handler while the guest is stopped in a fault.
+	// locked is polled, never slept on, so that a dead holder cannot hang the
+	// supervisor. It is seldom contended: the guest has only one thread.
 	locked atomic.Bool
 	// anyResident and anyDirty let the runner skip the lock and the bitmaps.
 	anyResident, anyDirty atomic.Bool
@@ -71,6 +71,9 @@ func tableIn(mapping []byte) *table { return (*table)(unsafe.Pointer(&mapping[0]
 func (t *table) tryLock() bool { return !t.locked.Swap(true) }
 func (t *table) unlock()       { t.locked.Store(false) }
 
+func (t *table) absent(chunk uint64) bool { return !t.resident.has(chunk) }
+func (t *table) clean(chunk uint64) bool  { return t.resident.has(chunk) && !t.dirty.has(chunk) }
+
 // mapSealed maps a file that nobody can shrink, which would fault this process.
 func mapSealed(file *os.File, size int64) ([]byte, error) {
 	seals, err := unix.FcntlInt(file.Fd(), unix.F_GET_SEALS, 0)
@@ -94,6 +97,8 @@ type span struct{ first, end uint64 }
 func chunksOf(start, size uint64) span {
 	return span{start / chunkSize, (start + size + chunkSize - 1) / chunkSize}
 }
+
+func chunksOfAll(t plugins.Transfer) span { return chunksOf(uint64(t.View), t.Size) }
 
 func (s span) start() uint64 { return s.first * chunkSize }
 func (s span) size() uint64  { return (s.end - s.first) * chunkSize }

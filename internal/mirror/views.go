@@ -73,7 +73,7 @@ type allocation struct {
 	index int
 }
 
-func (a *allocation) chunks() span { return chunksOf(uint64(a.View), a.Size) }
+func (a *allocation) chunks() span { return chunksOfAll(a.Transfer) }
 
 // list is a set of allocations whose order is the same on every run.
 type list []*allocation

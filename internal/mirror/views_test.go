@@ -161,12 +161,30 @@ func TestPassesMoveLargePieces(t *testing.T) {
 			s.view[at]++
 		}
 		r.launch()
-		if m := r.take(); m.loads > 14 || m.loaded != size || m.stores != 1 {
+		if m := r.take(); m.loads > size/mib || m.loaded != size || m.stores != 1 {
 			t.Errorf("the pass %s moved %+v", name, m)
 		}
 		if got := bytes.Count(r.onDevice(s), []byte{2}); got != len(order) {
 			t.Errorf("the pass %s left %d of %d writes", name, got, len(order))
 		}
+	}
+}
+
+func TestReadingOnFromAWriteStoresLittle(t *testing.T) {
+	r := newPagedRig(t)
+	if !r.TracksWrites() {
+		t.Skip("this kernel does not tell reads from writes")
+	}
+	s := r.allocate(0, 32*mib)
+	r.launch()
+	r.finish()
+	s.view[0] = 1
+	if bytes.IndexByte(s.view, 2) >= 0 {
+		t.Error("the view holds a byte that nobody wrote")
+	}
+	r.launch()
+	if m := r.take(); m.stored > 4*chunk {
+		t.Errorf("one write and a pass of reads moved %+v", m)
 	}
 }
 

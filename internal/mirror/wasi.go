@@ -36,6 +36,9 @@ func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (ap
 		return experimental.FunctionListenerFunc(func(_ context.Context, guest api.Module, _ api.FunctionDefinition, params []uint64, _ experimental.StackIterator) {
 			if v.pageable > 0 {
 				prepare(guest.Memory(), params)
+				// The handler may still be mapping chunks that touch skipped as dirty.
+				v.lock()
+				v.table.unlock()
 			}
 		})
 	})
