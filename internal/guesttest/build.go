@@ -172,7 +172,11 @@ func (w workspace) buildC(out string, sources []string) error {
 		}
 	}
 	// The guest is at fault only if an empty one builds.
-	if _, empty := clang("-x", language, os.DevNull, "-include", header, "-o", out+".probe"); empty != nil {
+	probe := "#include <" + header + ">\n#ifndef __has_embed\n#error the guests need clang 19\n#endif\nint main(void) {}\n"
+	if err := os.WriteFile(out+".probe", []byte(probe), 0o666); err != nil {
+		return err
+	}
+	if _, empty := clang("-x", language, out+".probe", "-o", out+".probe.wasm"); empty != nil {
 		return fmt.Errorf("%w: cannot build %s for WASI: %w", errNoToolchain, language, empty)
 	}
 	return err
