@@ -26,7 +26,7 @@ type document struct {
 	tomlfile.Header
 	Summary      string        `toml:"summary"`
 	Source       string        `toml:"source"`
-	CUDA         Version       `toml:"cuda_version"`
+	CUDA         any           `toml:"cuda_version"`
 	PlatformName string        `toml:"platform_name"`
 	Devices      []deviceTable `toml:"device"`
 	Twin         *Twin         `toml:"opencl_twin"`
@@ -34,8 +34,8 @@ type document struct {
 
 type deviceTable struct {
 	Name        string          `toml:"name"`
-	Capability  Version         `toml:"compute_capability"`
-	Memory      size            `toml:"memory"`
+	Capability  any             `toml:"compute_capability"`
+	Memory      any             `toml:"memory"`
 	Peers       []driver.Device `toml:"peers"`
 	AtomicPeers []driver.Device `toml:"atomic_peers"`
 	Measured    []string        `toml:"measured"`
@@ -51,13 +51,13 @@ func Parse(text []byte) (*Profile, error) {
 		return nil, err
 	}
 	top := table{file: file}
-	top.require("cuda_version", doc.CUDA != Version{})
+	cuda := top.version("cuda_version", doc.CUDA)
 	top.oneLine("summary", doc.Summary)
 	top.oneLine("platform_name", doc.PlatformName)
 	if len(doc.Devices) == 0 || len(doc.Devices) > maxDevices {
 		top.refuse(fmt.Sprintf("device.%d", maxDevices), "a profile has 1 to %d [[device]] tables, not %d", maxDevices, len(doc.Devices))
 	}
-	p := &Profile{Summary: doc.Summary, Source: strings.TrimSpace(doc.Source), CUDA: doc.CUDA, PlatformName: doc.PlatformName, Twin: doc.Twin}
+	p := &Profile{Summary: doc.Summary, Source: strings.TrimSpace(doc.Source), CUDA: cuda, PlatformName: doc.PlatformName, Twin: doc.Twin}
 	for i := 0; i < len(doc.Devices) && top.err == nil; i++ {
 		top.path = fmt.Sprintf("device.%d.", i)
 		p.Devices = append(p.Devices, top.device(doc.Devices[i], driver.Device(i), len(doc.Devices)))
@@ -101,10 +101,9 @@ func (t *table) oneLine(key, text string) {
 func (t *table) device(d deviceTable, self driver.Device, count int) Device {
 	t.require("name", d.Name != "")
 	t.oneLine("name", d.Name)
-	t.require("compute_capability", d.Capability != Version{})
-	t.require("memory", d.Memory != 0)
-	if d.Memory < minMemory || d.Memory > maxMemory {
-		t.refuse("memory", "memory is %s, and must be from 1 MiB to 4 TiB", d.Memory)
+	capability, memory := t.version("compute_capability", d.Capability), t.size("memory", d.Memory)
+	if memory < minMemory || memory > maxMemory {
+		t.refuse("memory", "memory is %s, and must be from 1 MiB to 4 TiB", memory)
 	}
 	for i, peer := range d.Peers {
 		if peer < 0 || int(peer) >= count || peer == self {
@@ -117,10 +116,10 @@ func (t *table) device(d deviceTable, self driver.Device, count int) Device {
 		}
 	}
 	values := t.attributes(d.Attributes)
-	values[driver.AttrComputeCapabilityMajor] = d.Capability.Major
-	values[driver.AttrComputeCapabilityMinor] = d.Capability.Minor
+	values[driver.AttrComputeCapabilityMajor] = capability.Major
+	values[driver.AttrComputeCapabilityMinor] = capability.Minor
 	return Device{
-		Name: d.Name, Memory: uint64(d.Memory), Attributes: values, Peers: d.Peers, AtomicPeers: d.AtomicPeers,
+		Name: d.Name, Memory: uint64(memory), Attributes: values, Peers: d.Peers, AtomicPeers: d.AtomicPeers,
 		Measured: t.keyList("measured", d.Measured), Assumed: t.keyList("assumed", d.Assumed),
 	}
 }

@@ -45,7 +45,6 @@ type Driver struct {
 	graphs    handles[driver.Graph, graph]
 
 	busyStreams atomic.Int32
-	watchers    watchers
 }
 
 // New starts a driver for a machine.

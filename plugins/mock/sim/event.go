@@ -3,12 +3,14 @@ package sim
 import "github.com/pihost/pihost/plugins/cuda/driver"
 
 type event struct {
-	owner *context
-	last  *mark // nil until it is recorded
+	owner  *context
+	timing bool
+	last   *mark // nil until it is recorded
 }
 
 // mark is one recording of an event.
 type mark struct {
+	owner   *context
 	reached chan struct{} // closed once time is set
 	time    uint64
 }
@@ -22,13 +24,21 @@ func (m *mark) passed() bool {
 	}
 }
 
+// wait returns once the mark is passed, or never will be.
+func (m *mark) wait() {
+	select {
+	case <-m.reached:
+	case <-m.owner.failed:
+	}
+}
+
 // EventCreate implements [driver.Streams].
-func (d *Driver) EventCreate(ctx driver.Context) (driver.Event, error) {
+func (d *Driver) EventCreate(ctx driver.Context, timing bool) (driver.Event, error) {
 	c, err := d.enter("cuEventCreate", ctx)
 	if err != nil {
 		return 0, err
 	}
-	return d.events.add(&event{owner: c}), nil
+	return d.events.add(&event{owner: c, timing: timing}), nil
 }
 
 func (d *Driver) record(c *context, op *driver.Op) (*mark, error) {
@@ -36,7 +46,7 @@ func (d *Driver) record(c *context, op *driver.Op) (*mark, error) {
 	if e == nil || e.owner != c {
 		return nil, badHandle(op.Kind.String(), op.Event)
 	}
-	e.last = &mark{reached: make(chan struct{})}
+	e.last = &mark{owner: c, reached: make(chan struct{})}
 	return e.last, nil
 }
 
@@ -47,10 +57,7 @@ func (d *Driver) EventSynchronize(ctx driver.Context, handle driver.Event) error
 	if err != nil || e.last == nil {
 		return err
 	}
-	select {
-	case <-e.last.reached:
-	case <-e.owner.failed:
-	}
+	e.last.wait()
 	return e.owner.sticky(call)
 }
 
@@ -63,8 +70,8 @@ func (d *Driver) EventElapsedTime(ctx driver.Context, start, end driver.Event) (
 		if err != nil {
 			return 0, err
 		}
-		if marks[i] = e.last; e.last == nil {
-			return 0, refuse(call, driver.ErrInvalidHandle, "event %d was never recorded", handle)
+		if marks[i] = e.last; e.last == nil || !e.timing {
+			return 0, refuse(call, driver.ErrInvalidHandle, "event %d has no timing or was never recorded", handle)
 		}
 	}
 	if !marks[0].passed() || !marks[1].passed() {

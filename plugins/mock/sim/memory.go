@@ -243,18 +243,23 @@ func (d *Driver) MemUnmapHost(ctx driver.Context, at driver.Ptr, size uint64) er
 	return d.releaseAt("cuMemHostUnregister", ctx, at, isWhole(mappedHostMemory, size))
 }
 
-// Allocation describes the allocation that holds an address.
+// Allocation describes one of the driver's allocations.
 type Allocation struct {
 	Base    driver.Ptr
 	Bytes   []byte
 	Managed bool
+	// Variable is empty unless it is a module's variable.
+	Variable Variable
 }
 
-// AllocationAt finds the allocation that holds an address.
-func (d *Driver) AllocationAt(address driver.Ptr) (Allocation, bool) {
-	m := d.space.find(address)
+// Variable is the name of a module's variable. It is the Owner of its [ptx.Region].
+type Variable string
+
+// AllocationBelow finds the last allocation that starts at or before an address, or the zero value.
+func (d *Driver) AllocationBelow(address driver.Ptr) Allocation {
+	m := d.space.below(address)
 	if m == nil {
-		return Allocation{}, false
+		return Allocation{}
 	}
-	return Allocation{Base: m.base, Bytes: m.bytes, Managed: m.kind == managedMemory}, true
+	return Allocation{Base: m.base, Bytes: m.bytes, Managed: m.kind == managedMemory, Variable: m.name}
 }

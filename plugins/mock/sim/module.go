@@ -53,7 +53,7 @@ func (d *Driver) ModuleLoad(ctx driver.Context, images [][]byte, options driver.
 		m.kernels = append(m.kernels, kernel.Name)
 	}
 	m.Module, err = program.Load(func(global ptx.Global) (ptx.Region, error) {
-		variable := &mapping{kind: variableMemory, owner: c, onDevice: !global.Managed}
+		variable := &mapping{kind: variableMemory, owner: c, name: Variable(global.Name), onDevice: !global.Managed}
 		if _, err := d.allocate(loadCall, variable, max(global.Size, 1), global.Align); err != nil {
 			return ptx.Region{}, err
 		}
@@ -75,8 +75,7 @@ func (d *Driver) ModuleLoad(ctx driver.Context, images [][]byte, options driver.
 func (c *context) compile(images [][]byte) (*ptx.Program, driver.Result, error) {
 	sources := make([]ptx.Source, len(images))
 	for i, image := range images {
-		const elfMagic, fatbinMagic = "\x7fELF", "\x50\xed\x55\xba"
-		if bytes.HasPrefix(image, []byte(elfMagic)) || bytes.HasPrefix(image, []byte(fatbinMagic)) {
+		if bytes.HasPrefix(image, []byte(driver.CubinMagic)) || bytes.HasPrefix(image, []byte(driver.FatbinMagic)) {
 			return nil, driver.ErrNoBinaryForGPU, errors.New("the image is a cubin or fatbin, and the mock runs only PTX")
 		}
 		if sources[i].Text = image; len(images) > 1 {

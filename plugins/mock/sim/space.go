@@ -37,6 +37,7 @@ type mapping struct {
 	bytes []byte
 	kind  memoryKind
 	owner *context
+	name  Variable
 	// onDevice says that only the owner's kernels and its peers' may touch it.
 	onDevice bool
 	// charged is what it takes of the owner's memory.
@@ -136,5 +137,9 @@ func (c *context) Resolve(address uint64) (ptx.Region, bool) {
 	if !m.holds(driver.Ptr(address)) || m.onDevice && m.owner != c && !c.peers[m.owner.ordinal].Load() {
 		return ptx.Region{}, false
 	}
-	return ptx.Region{Base: uint64(m.base), Bytes: m.bytes}, true
+	region := ptx.Region{Base: uint64(m.base), Bytes: m.bytes}
+	if m.kind == variableMemory {
+		region.Owner = m.name
+	}
+	return region, true
 }

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"sync"
 	"sync/atomic"
-	"time"
+	"unsafe"
 
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
@@ -27,8 +27,8 @@ func (w *work) quick() bool {
 	switch w.kind {
 	case driver.OpLaunch:
 		return false
-	case driver.OpWaitValue:
-		return w.reached()
+	case driver.OpWaitEvent:
+		return w.mark.passed()
 	default:
 		return w.width*w.height <= smallTransfer
 	}
@@ -82,10 +82,9 @@ func (d *Driver) run(c *context, w *work) {
 			copy(w.dst[row*w.dstPitch:][:w.width], w.src[row*w.srcPitch:])
 		}
 	case driver.OpWriteValue:
-		w.word().Store(w.value)
-		d.watchers.wake(w.word())
-	case driver.OpWaitValue:
-		d.watchers.wait(c, w)
+		(*atomic.Uint32)(unsafe.Pointer(&w.dst[0])).Store(w.value)
+	case driver.OpWaitEvent:
+		w.mark.wait()
 	case driver.OpEventRecord:
 		w.mark.time = d.Now()
 		close(w.mark.reached)
@@ -108,57 +107,6 @@ func memset(bytes []byte, value uint32) {
 	const cached = 16 << 10 // copying from farther back would miss the cache
 	for done := copy(bytes, seed[:]); done < len(bytes); {
 		done += copy(bytes[done:], bytes[:min(done, cached)])
-	}
-}
-
-// watchers lets streams sleep until another stream writes a word.
-type watchers struct {
-	count   atomic.Int32
-	mu      sync.Mutex
-	written map[*atomic.Uint32]chan struct{}
-}
-
-// watchInterval bounds how long a stream overlooks a value that the host or a kernel wrote.
-const watchInterval = 10 * time.Millisecond
-
-func (ws *watchers) wait(c *context, w *work) {
-	if w.reached() {
-		return
-	}
-	ws.count.Add(1)
-	defer ws.count.Add(-1)
-	for written := ws.next(w.word()); !w.reached(); written = ws.next(w.word()) {
-		select {
-		case <-written:
-		case <-time.After(watchInterval):
-		case <-c.failed:
-			return
-		}
-	}
-}
-
-// next returns a channel that the next write to a word closes.
-func (ws *watchers) next(word *atomic.Uint32) <-chan struct{} {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if ws.written == nil {
-		ws.written = map[*atomic.Uint32]chan struct{}{}
-	}
-	if ws.written[word] == nil {
-		ws.written[word] = make(chan struct{})
-	}
-	return ws.written[word]
-}
-
-func (ws *watchers) wake(word *atomic.Uint32) {
-	if ws.count.Load() == 0 {
-		return
-	}
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if written := ws.written[word]; written != nil {
-		close(written)
-		delete(ws.written, word)
 	}
 }
 

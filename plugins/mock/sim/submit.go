@@ -2,8 +2,6 @@ package sim
 
 import (
 	"math/bits"
-	"sync/atomic"
-	"unsafe"
 
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
@@ -19,11 +17,6 @@ type work struct {
 	launch             *Launch
 	mark               *mark
 }
-
-// word is the target of an op that writes or waits for a value.
-func (w *work) word() *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointer(&w.dst[0])) }
-
-func (w *work) reached() bool { return int32(w.word().Load()-w.value) >= 0 }
 
 // Submit implements [driver.Streams].
 func (d *Driver) Submit(ctx driver.Context, batch *driver.Batch) (int, error) {
@@ -62,7 +55,15 @@ func (d *Driver) submit(c *context, batch *driver.Batch, op *driver.Op) (err err
 		return d.checkPrefetch(c, op)
 	case driver.OpEventRecord:
 		w.mark, err = d.record(c, op)
-	case driver.OpWriteValue, driver.OpWaitValue:
+	case driver.OpWaitEvent:
+		e := d.events.get(op.Event)
+		if e == nil {
+			return badHandle(op.Kind.String(), op.Event)
+		}
+		if w.mark = e.last; w.mark == nil {
+			return nil
+		}
+	case driver.OpWriteValue:
 		w.width = 4
 		w.dst, err = d.rows(op, op.Dst, 0, &w, 4)
 	default:
