@@ -36,6 +36,9 @@ type Region struct {
 	Bytes []byte
 	// Written says which bytes hold a value; nil means all. A checked launch reads and updates it.
 	Written *Shadow
+	// Private promises that nothing but the launch changes the bytes while it runs. A checked
+	// launch that spins on such memory for ever is then a Deadlock.
+	Private bool
 	// Owner is the caller's own, and comes back in each [Footprint].
 	Owner any
 }
@@ -60,6 +63,9 @@ type Launch struct {
 	Clock uint64
 	// Multiprocessors is what %nsmid reads. Zero means 132.
 	Multiprocessors int
+	// GridWorkspace makes the launch cooperative. It is the address of 8 zeroed bytes of device
+	// memory, through which cooperative groups synchronise the grid.
+	GridWorkspace uint64
 
 	// Check turns on the checks that hardware does not make, and fills Result.Footprints and
 	// Result.Warnings. Memory, printf order and the first fault are then the same on every run.

@@ -29,6 +29,20 @@ func (p *pageBits) set(start, end uint64) {
 	}
 }
 
+func (p *pageBits) any(start, end uint64) bool { return p.differs(start, end, 0) }
+func (p *pageBits) all(start, end uint64) bool { return !p.differs(start, end, ^uint64(0)) }
+
+func (p *pageBits) differs(start, end, from uint64) bool {
+	for start < end {
+		mask, next := wordMask(start, end)
+		if (p[start>>6]^from)&mask != 0 {
+			return true
+		}
+		start = next
+	}
+	return false
+}
+
 // find is the first offset from start on whose bit equals want, or pageSize.
 func (p *pageBits) find(start uint64, want bool) uint64 {
 	for ; start < pageSize; start = start | 63 + 1 {

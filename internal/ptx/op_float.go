@@ -1,0 +1,241 @@
+package ptx
+
+import (
+	"math"
+
+	"github.com/pihost/pihost/internal/ptx/fp"
+	"github.com/pihost/pihost/internal/ptx/syntax"
+)
+
+func formatOf(t syntax.Type) fp.Format {
+	switch {
+	case t.Class == syntax.BFloat:
+		return fp.BFloat
+	case t.Bits == 16:
+		return fp.Half
+	case t.Bits == 32:
+		return fp.Single
+	}
+	return fp.Double
+}
+
+// floatMode is a floating-point type, with the modifiers that act on inputs and results.
+type floatMode struct {
+	fp.Format
+	t                        syntax.Type
+	flushes, saturates, relu bool
+}
+
+func (l *lowering) floatMode(types ...string) floatMode {
+	t := l.typeIn(types...)
+	if t.Class == syntax.BFloat {
+		l.needs(80)
+	}
+	return floatMode{Format: formatOf(t), t: t, flushes: l.has("ftz")}
+}
+
+// isNative reports whether the processor's own arithmetic does the work.
+func (f *floatMode) isNative() bool { return f.t.Bits > 16 && !f.flushes && !f.saturates }
+
+func (f *floatMode) input(bits uint64) float64 {
+	if f.flushes {
+		bits = f.Flush(bits)
+	}
+	return f.Value(bits)
+}
+
+func (f *floatMode) output(bits uint64) uint64 {
+	if f.flushes {
+		bits = f.Flush(bits)
+	}
+	if !f.saturates && !f.relu {
+		return bits
+	}
+	switch value := f.Value(bits); {
+	case value <= 0, f.saturates && value != value:
+		return 0
+	case f.saturates && value > 1:
+		return f.Round(1, fp.NearestEven)
+	}
+	return bits
+}
+
+// applyFloat lowers an instruction whose result and n sources have one floating-point type.
+func (l *lowering) applyFloat(f *floatMode, n int, op func(a, b, c float64) uint64) {
+	element := func(a, _, _, _ uint64) uint64 { return f.output(op(f.input(a), 0, 0)) }
+	if n > 1 {
+		element = func(a, b, c, _ uint64) uint64 { return f.output(op(f.input(a), f.input(b), f.input(c))) }
+	}
+	l.apply(perElement(f.t, element), f.t, []syntax.Type{f.t, f.t, f.t}[:n]...)
+}
+
+func roundingNamed(name string) fp.Rounding {
+	switch name {
+	case "rz", "rzi":
+		return fp.TowardZero
+	case "rm", "rmi":
+		return fp.Down
+	case "rp", "rpi":
+		return fp.Up
+	case "rna":
+		return fp.NearestAway
+	}
+	return fp.NearestEven
+}
+
+func lowerFloatArithmetic(l *lowering) {
+	f, rounding := l.floatMode(floatTypes...), roundingNamed(l.oneOf("rn", "rz", "rm", "rp"))
+	f.saturates, f.relu = l.has("sat"), f.t.Bits == 16 && l.has("relu")
+	var op func(a, b, c float64) uint64
+	n, single, double := 2, runFunc(nil), runFunc(nil)
+	switch l.opcode() {
+	case "add":
+		single, double = floatAdd[float32], floatAdd[float64]
+		op = func(a, b, _ float64) uint64 { return f.Add(a, b, rounding) }
+	case "sub":
+		single, double = floatSubtract[float32], floatSubtract[float64]
+		op = func(a, b, _ float64) uint64 { return f.Add(a, -b, rounding) }
+	case "mul":
+		single, double = floatMultiply[float32], floatMultiply[float64]
+		op = func(a, b, _ float64) uint64 { return f.Mul(a, b, rounding) }
+	default:
+		n, single, double = 3, fusedSingle, fusedDouble
+		op = func(a, b, c float64) uint64 { return f.FMA(a, b, c, rounding) }
+	}
+	if f.isNative() && rounding == fp.NearestEven {
+		l.direct(byWidth(widthOf(f.t), nil, single, double), f.t, []syntax.Type{f.t, f.t, f.t}[:n]...)
+	} else {
+		l.applyFloat(&f, n, op)
+	}
+}
+
+func lowerFloatDivide(l *lowering) {
+	f, mode := l.floatMode("f32", "f64"), l.mustHave("rn", "rz", "rm", "rp", "approx", "full")
+	switch rounding := roundingNamed(mode); {
+	case mode == "approx":
+		l.applyFloat(&f, 2, func(a, b, _ float64) uint64 {
+			if math.Abs(b) > 0x1p126 { // it multiplies by a reciprocal, which is then zero
+				return f.Mul(a, math.Copysign(0, b), rounding)
+			}
+			return f.Div(a, b, rounding)
+		})
+	case f.isNative() && rounding == fp.NearestEven:
+		l.direct(byWidth(widthOf(f.t), nil, floatDivide[float32], floatDivide[float64]), f.t, f.t, f.t)
+	default:
+		l.applyFloat(&f, 2, func(a, b, _ float64) uint64 { return f.Div(a, b, rounding) })
+	}
+}
+
+func lowerRoot(l *lowering) {
+	f, mode := l.floatMode("f32", "f64"), l.mustHave("rn", "rz", "rm", "rp", "approx")
+	rounding := roundingNamed(mode)
+	op := func(a, _, _ float64) uint64 { return f.Sqrt(a, rounding) }
+	switch l.opcode() {
+	case "rcp":
+		op = func(a, _, _ float64) uint64 { return f.Div(1, a, rounding) }
+	case "rsqrt":
+		op = func(a, _, _ float64) uint64 { return f.Div(1, math.Sqrt(a), rounding) }
+	}
+	if f.t.Bits < 64 || !f.flushes {
+		l.applyFloat(&f, 1, op)
+		return
+	}
+	// The .approx.ftz.f64 forms see and give only the upper 32 bits.
+	const upper = ^uint64(math.MaxUint32)
+	l.apply(func(a, _, _, _ uint64) uint64 {
+		result := f.output(op(f.input(a&upper), 0, 0))
+		if math.IsNaN(f.Value(result)) {
+			return f.NaN() & upper
+		}
+		return (result + 1<<31) & upper
+	}, f.t, f.t)
+}
+
+// lowerTranscendental gives the nearest result, which is within the error that PTX allows.
+func lowerTranscendental(l *lowering) {
+	l.mustHave("approx")
+	types, exact := []string{"f32"}, math.Log2
+	switch l.opcode() {
+	case "sin":
+		exact = math.Sin
+	case "cos":
+		exact = math.Cos
+	case "ex2":
+		types, exact = []string{"f32", "f16", "f16x2", "bf16", "bf16x2"}, math.Exp2
+	case "tanh":
+		types, exact = []string{"f32", "f16", "f16x2", "bf16", "bf16x2"}, math.Tanh
+	}
+	f := l.floatMode(types...)
+	l.applyFloat(&f, 1, func(a, _, _ float64) uint64 { return f.Round(exact(a), fp.NearestEven) })
+}
+
+func lowerFloatSign(l *lowering) {
+	f, negates := l.floatMode(floatTypes...), l.opcode() == "neg"
+	if !f.isNative() {
+		l.applyFloat(&f, 1, func(a, _, _ float64) uint64 {
+			if negates {
+				return f.Round(-a, fp.NearestEven)
+			}
+			return f.Round(math.Abs(a), fp.NearestEven)
+		})
+		return
+	}
+	dst, srcs := l.signature(f.t, f.t)
+	if negates {
+		l.logic("xor", dst, srcs[0], l.literal(dst.width(), f.Sign()))
+	} else {
+		l.logic("and", dst, srcs[0], l.literal(dst.width(), f.Sign()-1))
+	}
+}
+
+// floatExtreme is the lesser or the greater of two numbers. A NaN loses, unless keepsNaN.
+func floatExtreme(a, b float64, least, keepsNaN bool) float64 {
+	switch {
+	case a != a && !keepsNaN:
+		return b
+	case b != b && !keepsNaN:
+		return a
+	case least:
+		return min(a, b)
+	}
+	return max(a, b)
+}
+
+func lowerFloatMinMax(l *lowering) {
+	f, least, keepsNaN := l.floatMode(floatTypes...), l.opcode() == "min", l.has("NaN")
+	xorsSigns := l.has("xorsign") && l.mustHave("abs") != ""
+	l.applyFloat(&f, 2, func(a, b, _ float64) uint64 {
+		if xorsSigns {
+			sign := math.Copysign(1, a) * math.Copysign(1, b)
+			return f.Round(sign*floatExtreme(math.Abs(a), math.Abs(b), least, keepsNaN), fp.NearestEven)
+		}
+		return f.Round(floatExtreme(a, b, least, keepsNaN), fp.NearestEven)
+	})
+}
+
+func lowerCopySign(l *lowering) {
+	t := l.typeIn("f32", "f64")
+	sign := formatOf(t).Sign()
+	l.apply(func(a, b, _, _ uint64) uint64 { return a&sign | b&^sign }, t, t, t)
+}
+
+func lowerClassify(l *lowering) {
+	class, t := l.mustHave("finite", "infinite", "number", "notanumber", "normal", "subnormal"), l.typeIn("f32", "f64")
+	f := formatOf(t)
+	l.apply(func(a, _, _, _ uint64) uint64 {
+		value := f.Value(a)
+		switch finite := math.Abs(value) <= math.MaxFloat64; class {
+		case "finite":
+			return truth(finite)
+		case "infinite":
+			return truth(math.IsInf(value, 0))
+		case "number":
+			return truth(!math.IsNaN(value))
+		case "notanumber":
+			return truth(math.IsNaN(value))
+		case "normal": // PTX counts zero as normal
+			return truth(finite && !f.IsSubnormal(a))
+		}
+		return truth(f.IsSubnormal(a))
+	}, predType, t)
+}
