@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"structs"
 )
 
 // Module is the name of the wasm module from which a guest imports the calls.
@@ -41,6 +42,8 @@ type SyncPoint uint32
 
 // Callback is a call that the SDK owes the guest: see pihostTakeCallback.
 type Callback struct {
+	_ structs.HostLayout
+
 	Event    Event
 	Status   EventStatus
 	Notify   GuestPtr
@@ -49,6 +52,8 @@ type Callback struct {
 
 // CommandBufferDesc is the optional descriptor of piextCommandBufferCreate.
 type CommandBufferDesc struct {
+	_ structs.HostLayout
+
 	Type       uint32 // must be 0
 	Next       GuestPtr
 	Properties GuestPtr
