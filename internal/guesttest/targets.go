@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -50,13 +51,13 @@ func Each(t *testing.T, test func(*testing.T, Target)) {
 func (target Target) Backend(t testing.TB) string {
 	t.Helper()
 	if !target.GPU {
-		return "mock"
+		return host.Mock
 	}
 	if _, err := os.Stat("/dev/nvidiactl"); err != nil {
 		t.Skipf("no NVIDIA GPU: %v", err)
 	}
 	if os.Getenv(PrebuiltEnv) != "" {
-		return "cuda"
+		return host.CUDA
 	}
 	path, err := buildCUDABackend()
 	if err != nil {
