@@ -141,13 +141,17 @@ type Streams interface {
 
 	// EventCreate makes an event, which lasts as long as the process.
 	EventCreate(ctx Context, timing bool) (Event, error)
+	// EventQuery is StreamQuery for the work before the event's latest record.
+	EventQuery(Context, Event) (bool, error)
 	// EventSynchronize also writes out what finished kernels have printed.
 	EventSynchronize(Context, Event) error
 	// EventElapsedTime gives milliseconds.
 	EventElapsedTime(ctx Context, start, end Event) (float32, error)
 
 	// GraphInstantiate makes a chain with one kernel node for each op of the
-	// batch, all of which are OpLaunch. Their Stream is ignored.
+	// batch, all of which are OpLaunch. Their Stream is ignored. Where an op's
+	// Value is 1, the next node may start as soon as this one has started
+	// (CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER).
 	GraphInstantiate(Context, *Batch) (Graph, error)
 	GraphDestroy(Context, Graph) error
 

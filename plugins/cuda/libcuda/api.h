@@ -36,6 +36,7 @@ typedef struct {
   void **kernelParams, **extra;
   uintptr_t kern, ctx;
 } CUDA_KERNEL_NODE_PARAMS;
+typedef struct { unsigned char from_port, to_port, type, reserved[5]; } CUgraphEdgeData;
 #define CONSTANT(name, value) enum { name = value }
 #define CU_LAUNCH_PARAM_END ((void *)0)
 #define CU_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)
@@ -57,6 +58,8 @@ CONSTANT(CU_MEM_LOCATION_TYPE_DEVICE, 1);
 CONSTANT(CU_MEM_LOCATION_TYPE_HOST, 2);
 CONSTANT(CU_MEM_ALLOCATION_TYPE_PINNED, 1);
 CONSTANT(CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3);
+CONSTANT(CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1);
+CONSTANT(CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER, 2);
 CONSTANT(CU_JIT_MAX_REGISTERS, 0);
 CONSTANT(CU_JIT_INFO_LOG_BUFFER, 3);
 CONSTANT(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, 4);
@@ -68,6 +71,7 @@ CONSTANT(CU_JIT_INPUT_FATBINARY, 2);
 
 #define LAYOUT(type, size, field, offset) \
   _Static_assert(sizeof(type) == size && offsetof(type, field) == offset, #type "." #field)
+LAYOUT(CUgraphEdgeData, 8, type, 2);
 LAYOUT(CUmemAccessDesc, 12, flags, 8);
 LAYOUT(CUmemAllocationProp, 32, location, 8);
 LAYOUT(CUDA_MEMCPY2D, 128, srcDevice, 32);
@@ -129,9 +133,11 @@ LAYOUT(CUDA_KERNEL_NODE_PARAMS, 72, extra, 48);
   X(cuStreamSynchronize, (CUstream a), (a)) \
   X(cuEventCreate, (CUevent *a, unsigned b), (a, b)) \
   X(cuEventRecord, (CUevent a, CUstream b), (a, b)) \
+  X(cuEventQuery, (CUevent a), (a)) \
   X(cuEventSynchronize, (CUevent a), (a)) \
   X(cuGraphCreate, (CUgraph *a, unsigned b), (a, b)) \
   X(cuGraphAddKernelNode_v2, (CUgraphNode *a, CUgraph b, const CUgraphNode *c, size_t d, const CUDA_KERNEL_NODE_PARAMS *e), (a, b, c, d, e)) \
+  X(cuGraphAddDependencies_v2, (CUgraph a, const CUgraphNode *b, const CUgraphNode *c, const CUgraphEdgeData *d, size_t e), (a, b, c, d, e)) \
   X(cuGraphInstantiateWithFlags, (CUgraphExec *a, CUgraph b, unsigned long long c), (a, b, c)) \
   X(cuGraphExecKernelNodeSetParams_v2, (CUgraphExec a, CUgraphNode b, const CUDA_KERNEL_NODE_PARAMS *c), (a, b, c)) \
   X(cuGraphLaunch, (CUgraphExec a, CUstream b), (a, b)) \

@@ -104,9 +104,14 @@ CUresult shim_graph_create(uint64_t *graph, const shim_op *ops, uint32_t count, 
   if (!c) abort();
   launch l;
   CUresult result = cuGraphCreate(&c->graph, 0);
-  for (uint32_t i = 0; i < count && !result; i++)
-    result = cuGraphAddKernelNode_v2(&c->nodes[i], c->graph, i ? &c->nodes[i - 1] : NULL, i ? 1 : 0,
-                                     describe(&l, &ops[i], params));
+  const CUgraphEdgeData after_end = {0}, after_start = {
+      .from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER, .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+  for (uint32_t i = 0; i < count && !result; i++) {
+    result = cuGraphAddKernelNode_v2(&c->nodes[i], c->graph, NULL, 0, describe(&l, &ops[i], params));
+    if (i && !result)
+      result = cuGraphAddDependencies_v2(c->graph, &c->nodes[i - 1], &c->nodes[i],
+                                         ops[i - 1].value ? &after_start : &after_end, 1);
+  }
   if (!result) result = cuGraphInstantiateWithFlags(&c->exec, c->graph, 0);
   if (result)
     shim_graph_destroy((uintptr_t)c);

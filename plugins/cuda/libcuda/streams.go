@@ -27,11 +27,14 @@ func (d *Driver) StreamCreate(ctx driver.Context, priority int) (driver.Stream, 
 // StreamQuery implements [driver.Streams].
 func (d *Driver) StreamQuery(ctx driver.Context, stream driver.Stream) (bool, error) {
 	d.enter(ctx)
-	result := C.call_cuStreamQuery(C.CUstream(stream))
+	return finished("cuStreamQuery", C.call_cuStreamQuery(C.CUstream(stream)))
+}
+
+func finished(call string, result C.CUresult) (bool, error) {
 	if driver.Result(result) == driver.ErrNotReady {
 		return false, nil
 	}
-	return result == 0, check("cuStreamQuery", result)
+	return result == 0, check(call, result)
 }
 
 // StreamSynchronize implements [driver.Streams].
@@ -50,6 +53,12 @@ func (d *Driver) EventCreate(ctx driver.Context, timing bool) (driver.Event, err
 	var event C.CUevent
 	err := check("cuEventCreate", C.call_cuEventCreate(&event, flags))
 	return driver.Event(event), err
+}
+
+// EventQuery implements [driver.Streams].
+func (d *Driver) EventQuery(ctx driver.Context, event driver.Event) (bool, error) {
+	d.enter(ctx)
+	return finished("cuEventQuery", C.call_cuEventQuery(C.CUevent(event)))
 }
 
 // EventSynchronize implements [driver.Streams].
