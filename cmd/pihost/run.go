@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pihost/pihost/host"
+	"github.com/pihost/pihost/internal/outfile"
+	"github.com/pihost/pihost/internal/plain"
+	"github.com/pihost/pihost/plugins"
+)
+
+func init() { commands = append(commands, newRunCommand) }
+
+type runFlags struct {
+	machineFlags
+	sync, check, trace bool
+	seed               uint64
+	timeout            time.Duration
+	dirs, env, inject  []string
+	report             string
+}
+
+func newRunCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [flags] GUEST [guest arguments]",
+		Short: "Run a guest",
+		Long: `Run a guest. Flags come first; stdin, stdout and stderr are the guest's.
+It has no files, environment or network unless a flag grants them.
+
+The exit status is the guest's own, or:
+  121  the backend died
+  122  the guest trapped
+  123  a check found a fault in the program
+  124  the time limit was reached, or the run was interrupted
+  125  pihost could not run it`,
+		Example: `  pihost run vectoradd.wasm
+  pihost run --profile gtx1660-windows --revert hint-concurrent-access prefetch.wasm`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.BoolVar(&f.sync, "sync", false, "no batching: each call waits for the driver's answer, and returns it")
+	flags.BoolVar(&f.check, "check", true, "look for faults in the program; --check=false turns that off")
+	flags.BoolVar(&f.trace, "trace", false, "print each call, with its arguments and result")
+	flags.Uint64Var(&f.seed, "seed", 0, "`N` chooses among the legal orders of commands on the mock")
+	flags.DurationVar(&f.timeout, "timeout", 0, "stop the run after this `TIME`, such as 30s (default: no limit)")
+	flags.StringArrayVar(&f.dirs, "dir", nil, "give the guest the folder `PATH`, or PATH:ro to read only")
+	flags.StringArrayVar(&f.env, "env", nil, "give the guest the variable `KEY=VALUE`")
+	flags.StringArrayVar(&f.inject, "inject", nil, "`SPEC` of a fault, ACTION@CALL[:N], where ACTION is abort, oom, error=CODE or stall=TIME")
+	flags.StringVar(&f.report, "report", "", "write the verdict and findings to `FILE` as JSON")
+	return cmd
+}
+
+func (f *runFlags) run(cmd *cobra.Command, args []string) error {
+	config, err := f.config(os.Stderr)
+	if err != nil {
+		return err
+	}
+	if f.timeout < 0 {
+		return fmt.Errorf("--timeout is %v, which is negative", f.timeout)
+	}
+	module, err := readModule(args[0])
+	if err != nil {
+		return err
+	}
+	config.Sync, config.Check, config.Seed, config.Inject = f.sync, f.check, f.seed, f.inject
+	config.Args, config.Env = append([]string{filepath.Base(args[0])}, args[1:]...), f.env
+	config.Stdin, config.Stdout, config.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if f.trace {
+		config.Trace = os.Stderr
+	}
+	for _, dir := range f.dirs {
+		path, readOnly := strings.CutSuffix(dir, ":ro")
+		config.Dirs = append(config.Dirs, host.Dir{Path: path, ReadOnly: readOnly})
+	}
+	ctx := cmd.Context()
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
+
+	result, _ := host.Run(ctx, module, config) // the result has the error's message
+	// A fault has been reported in full as it was found.
+	if result.Verdict != host.Exited && result.Verdict != host.Faulted {
+		say(os.Stderr, plain.Lines(strings.ReplaceAll(result.Message, "\t", "  ")))
+	}
+	if f.report != "" {
+		if err := writeReport(f.report, result); err != nil {
+			return err
+		}
+	}
+	return exitStatus(result.Status())
+}
+
+func readModule(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// One byte over the limit is enough for Run to refuse it.
+	return io.ReadAll(io.LimitReader(file, host.MaxModuleSize+1))
+}
+
+func writeReport(path string, result host.Result) error {
+	text, err := json.MarshalIndent(struct {
+		Verdict   string            `json:"verdict"`
+		Status    int               `json:"status"`
+		Message   string            `json:"message,omitempty"`
+		Simulated bool              `json:"simulated"`
+		Findings  []plugins.Finding `json:"findings"`
+	}{result.Verdict.String(), result.Status(), result.Message, result.Simulated, append([]plugins.Finding{}, result.Findings...)}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return outfile.Write(path, append(text, '\n'))
+}

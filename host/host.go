@@ -1,0 +1,45 @@
+// Package host runs a WebAssembly guest against GPU backends.
+//
+// The calling program is the supervisor: it runs no guest code. The guest runs
+// in a runner process, and each backend in a process of its own. None of them
+// outlives [Run], or the program.
+package host
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/pihost/pihost/internal/runner"
+	"github.com/pihost/pihost/plugins/mock"
+	"github.com/pihost/pihost/plugins/serve"
+)
+
+const (
+	roleVariable = "PIHOST_ROLE"
+	runnerRole   = "runner"
+)
+
+var mainCalled bool
+
+// Main must be called at the top of main, or of TestMain. The runner and the
+// mock are the program itself, started again: in those processes Main does
+// their work and never returns.
+func Main() {
+	switch role := os.Getenv(roleVariable); role {
+	case runnerRole:
+		nameProcess(role)
+		runner.Main()
+	case Mock:
+		nameProcess(role)
+		serve.Main(mock.New)
+	}
+	mainCalled = true
+}
+
+// nameProcess makes ps show the role rather than "exe".
+func nameProcess(role string) {
+	name := []byte("pihost-" + role + "\x00")
+	_, _, _ = unix.RawSyscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0)
+}

@@ -1,0 +1,83 @@
+package host
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// process is a child that dies with this program.
+type process struct {
+	cmd *exec.Cmd
+	// exited is closed once it has been reaped.
+	exited chan struct{}
+}
+
+// self returns a command that runs this program in one of its roles.
+func self(role string) *exec.Cmd {
+	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{"pihost-" + role}, Env: []string{roleVariable + "=" + role}}
+}
+
+// inherit returns this program's variables whose names start with one of the prefixes.
+func inherit(prefixes ...string) []string {
+	// Go's own settings let the children be debugged and measured like their parent.
+	prefixes = append(prefixes, "GODEBUG=", "GOTRACEBACK=", "GORACE=", "GOCOVERDIR=")
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
+	})
+}
+
+func startProcess(cmd *exec.Cmd) (*process, error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// The signal is sent when the starting thread ends, so that must not be before the child.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		if started <- err; err == nil {
+			_ = cmd.Wait() // its state says more than the error
+			close(p.exited)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *process) kill() { _ = p.cmd.Process.Kill() }
+
+// fate says how a process that has exited ended.
+func (p *process) fate() string { return p.cmd.ProcessState.String() }
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const kept = 4 << 10
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	t.text = t.text[max(0, len(t.text)-kept):]
+	return len(p), nil
+}
+
+// lines returns the text indented under a heading, or nothing if there is none.
+func (t *tail) lines(heading string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := strings.TrimSpace(string(t.text))
+	if text == "" {
+		return ""
+	}
+	return "\n" + heading + "\n  " + strings.ReplaceAll(text, "\n", "\n  ")
+}

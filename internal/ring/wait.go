@@ -1,0 +1,104 @@
+package ring
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The values of published.sleep, which is also the futex that its owner sleeps
+// on. A waker changes the very word, so a wake-up cannot be lost.
+const (
+	awake = iota
+	asleepForData
+	asleepForRoom // or for data
+)
+
+// Pace says how long a waiter stays on its processor before it sleeps.
+type Pace struct {
+	// Spin is spent without a system call, and the rest of Busy yielding.
+	Spin, Busy time.Duration
+}
+
+// Paces returns this machine's pace for an answer that is on its way, and for
+// work that may never come. Waking a sleeper costs tens of microseconds, so
+// with cores to spare the first is as patient as a native driver's spin.
+func Paces() (expecting, idle Pace) {
+	switch cores := runtime.NumCPU(); {
+	case cores == 1:
+		return Pace{0, 20 * time.Microsecond}, Pace{0, 20 * time.Microsecond}
+	case cores < 4:
+		return Pace{3 * time.Microsecond, 100 * time.Microsecond}, Pace{3 * time.Microsecond, 100 * time.Microsecond}
+	default:
+		return Pace{50 * time.Microsecond, 20 * time.Millisecond}, Pace{50 * time.Microsecond, 2 * time.Millisecond}
+	}
+}
+
+// Wait is one spell of waiting. Call Pause between looks at what you wait for.
+type Wait struct {
+	Pace Pace
+	// ForRoom also ends a sleep when the peer reads.
+	ForRoom bool
+	// Polling is for things that wake nobody, such as a GPU's writes. Sleeps
+	// are then a small share of the time already spent.
+	Polling bool
+
+	start time.Time
+}
+
+const (
+	pollingShare = 64
+	longestPoll  = 5 * time.Millisecond
+)
+
+// Pause spins, yields or sleeps once, by how long the wait has lasted.
+func (e *End) Pause(w *Wait) {
+	if w.start.IsZero() {
+		w.start = time.Now()
+	}
+	switch waited := time.Since(w.start); {
+	case waited < w.Pace.Spin:
+	case waited < w.Pace.Busy:
+		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+	case w.Polling:
+		timeout := unix.NsecToTimespec(int64(min(waited/pollingShare, longestPoll)))
+		e.sleep(w.ForRoom, &timeout)
+	default:
+		e.sleep(w.ForRoom, nil)
+	}
+}
+
+const (
+	futexWait = 0
+	futexWake = 1
+)
+
+func (e *End) sleep(forRoom bool, timeout *unix.Timespec) {
+	state := uint32(asleepForData)
+	if forRoom {
+		state = asleepForRoom
+	}
+	e.own.sleep.Store(state)
+	gotRoom := forRoom && e.peer.read.Load() != e.peerRead
+	if !e.woken.Swap(false) && !e.Readable() && !gotRoom {
+		// Every outcome, an error too, means only "look again".
+		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&e.own.sleep)), futexWait, uintptr(state), uintptr(unsafe.Pointer(timeout)), 0, 0)
+	}
+	e.own.sleep.Store(awake)
+}
+
+// Wake ends this end's current or next sleep, from another goroutine.
+func (e *End) Wake() {
+	e.woken.Store(true)
+	if e.own.sleep.Load() != awake {
+		wake(&e.own.sleep)
+	}
+}
+
+func wake(word *atomic.Uint32) {
+	word.Store(awake)
+	_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, 1, 0, 0, 0)
+}

@@ -1,0 +1,54 @@
+package runner
+
+import (
+	"github.com/pihost/pihost/internal/control"
+	"github.com/pihost/pihost/internal/inject"
+	"github.com/pihost/pihost/internal/selection"
+	"github.com/pihost/pihost/internal/verdict"
+	"github.com/pihost/pihost/plugins"
+)
+
+// The supervisor sends a Job and then, once the backends are up, a Go, both as
+// gob, which keeps arguments that are not UTF-8. The runner sends Messages as
+// JSON, which is safe to read from a process that may have been taken over.
+
+// The runner's descriptors after the standard three, in order. One link for each backend follows.
+const (
+	ControlFile = iota
+	PagerFile
+	ModuleFile
+	MemoryFile
+	TableFile
+	TraceFile
+	FirstLinkFile
+)
+
+// Job is what the runner can start on while the backends do.
+type Job struct {
+	ModuleSize int
+	// CacheDir is empty for no cache.
+	CacheDir    string
+	CacheLimit  int64
+	Args, Env   []string
+	Mounts      []Mount
+	Options     plugins.Options
+	Filters     selection.Filters
+	AspectTable []byte
+	Faults      []inject.Fault
+	Trace       bool
+}
+
+// Mount is a folder that the guest is given.
+type Mount struct {
+	Host, Guest string
+	ReadOnly    bool
+}
+
+// Go lets the guest start.
+type Go struct{ Backends []control.Started }
+
+// Message has one of its fields set. End is the last.
+type Message struct {
+	Finding *plugins.Finding `json:",omitempty"`
+	End     *verdict.End     `json:",omitempty"`
+}

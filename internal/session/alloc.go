@@ -1,0 +1,291 @@
+package session
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/mirror"
+	"github.com/pihost/pihost/internal/shm"
+	"github.com/pihost/pihost/internal/wire"
+	"github.com/pihost/pihost/plugins"
+)
+
+// leastAlignment is what CUDA gives every allocation, and kernels rely on.
+const leastAlignment = 256
+
+// allocations is the session's state for memory.
+type allocations struct {
+	// views has the host and shared allocations by their place in guest memory.
+	views spans[*allocation]
+	// returned is storage that the SDK has yet to take back.
+	returned []abi.GuestPtr
+	// unannounced are freed allocations of which a stepping backend must hear after the held commands.
+	unannounced []*allocation
+	// moving lists the mirrored allocations that advice wants moved.
+	moving []*allocation
+}
+
+type allocation struct {
+	context *context
+	device  *device // nil for host memory
+	kind    abi.MemType
+	address abi.USMPtr
+	size    uint64
+	caller  wire.Caller
+
+	// storage is the guest's block, in which the view takes viewSize bytes.
+	storage, view abi.GuestPtr
+	viewSize      uint64
+
+	// It is either the backend's own, with an id, or carved from slabs.
+	id    plugins.ObjectID
+	slabs []*slab
+
+	mirrored bool
+	// wantsMirror is where advice would have a mirrored allocation be.
+	wantsMirror bool
+
+	lastUse *event
+	// announced says that the backend has been told of the free.
+	freed, announced bool
+	freedBy          wire.Caller
+	// freedAt is the serial of the last command before the free.
+	freedAt uint64
+}
+
+var kindNames = map[abi.MemType]string{abi.MemHost: "host", abi.MemDevice: "device", abi.MemShared: "shared"}
+
+func (a *allocation) String() string {
+	return fmt.Sprintf("the %s allocation at %#x (%d bytes)", kindNames[a.kind], a.address, a.size)
+}
+
+func alignUp(n, alignment uint64) uint64 { return (n + alignment - 1) &^ (alignment - 1) }
+
+func (s *Session) usmHostAlloc(out *abi.USMPtr, c *context, properties []property[uint64], size uint64, alignment uint32, storage abi.GuestPtr, storageSize uint64) error {
+	return s.allocate(out, &allocation{context: c, kind: abi.MemHost, size: size, storage: storage}, properties, alignment, storageSize)
+}
+
+func (s *Session) usmSharedAlloc(out *abi.USMPtr, c *context, d *device, properties []property[uint64], size uint64, alignment uint32, storage abi.GuestPtr, storageSize uint64) error {
+	return s.allocate(out, &allocation{context: c, device: d, kind: abi.MemShared, size: size, storage: storage}, properties, alignment, storageSize)
+}
+
+func (s *Session) usmDeviceAlloc(out *abi.USMPtr, c *context, d *device, properties []property[uint64], size uint64, alignment uint32) error {
+	return s.allocate(out, &allocation{context: c, device: d, kind: abi.MemDevice, size: size}, properties, alignment, 0)
+}
+
+func (s *Session) usmPitchedAlloc(out *abi.USMPtr, pitchOut *uint64, c *context, d *device, properties []property[uint64], width, height uint64, elementSize uint32) error {
+	const rowAlignment = 512 // as cuMemAllocPitch gives
+	switch {
+	case height == 0 || elementSize == 0:
+		return abi.Errorf(abi.ErrInvalidValue, "height is %d and element_size %d, and neither may be 0", height, elementSize)
+	case elementSize > 4 && elementSize != 8 && elementSize != 16:
+		return abi.Errorf(abi.ErrInvalidValue, "element_size is %d, not at most 4, or 8 or 16", elementSize)
+	}
+	pitch := alignUp(width, rowAlignment)
+	overflow, size := bits.Mul64(pitch, height)
+	if overflow != 0 || pitch < width {
+		return abi.Errorf(abi.ErrInvalidBufferSize, "%d rows of %d bytes overflow a size", height, width)
+	}
+	err := s.usmDeviceAlloc(out, c, d, properties, size, rowAlignment)
+	if err == nil {
+		*pitchOut = pitch
+	}
+	return err
+}
+
+// viewLayout is how a view of the given size is aligned and padded.
+func viewLayout(size uint64, alignment uint32) (viewAlignment, viewSize uint64) {
+	page := mirror.StorageAlignment(size)
+	return max(uint64(alignment), leastAlignment, page), alignUp(size, page)
+}
+
+func (s *Session) usmStorageSize(size uint64, alignment uint32, out *uint64) error {
+	viewAlignment, viewSize := viewLayout(size, alignment)
+	// A whole alignment more, so that a gap follows the view wherever the block lies.
+	if *out = viewSize + viewAlignment; size == 0 || size >= shm.GuestSize || alignment&(alignment-1) != 0 || viewSize+viewAlignment >= shm.GuestSize {
+		*out = 0
+	}
+	return nil
+}
+
+func (a *allocation) home() *device {
+	if a.device == nil {
+		return a.context.devices[0]
+	}
+	return a.device
+}
+
+func (a *allocation) check(properties []property[uint64], alignment uint32) error {
+	d := a.home()
+	if err := a.context.has(d); err != nil {
+		return err
+	}
+	const knownFlags = abi.AllocWriteCombined | abi.AllocInitialPlacementDevice | abi.AllocInitialPlacementHost | abi.AllocDeviceReadOnly
+	for _, p := range properties {
+		switch key := abi.AllocProperty(p.key); {
+		case key == abi.AllocPropertyBufferLocation:
+		case key != abi.AllocPropertyFlags || a.kind == abi.MemDevice:
+			return abi.Errorf(abi.ErrInvalidValue, "%v is not a property of a %s allocation", key, kindNames[a.kind])
+		case abi.AllocFlags(p.value)&^knownFlags != 0:
+			return abi.Errorf(abi.ErrInvalidValue, "%v is not an allocation flag", abi.AllocFlags(p.value)&^knownFlags)
+		}
+	}
+	support := [...]abi.USMCapabilities{d.info.USM.Host, d.info.USM.Device, d.info.USM.SingleShared}[a.kind-abi.MemHost]
+	switch {
+	case alignment&(alignment-1) != 0:
+		return abi.Errorf(abi.ErrInvalidValue, "alignment is %d, which is neither 0 nor a power of two", alignment)
+	case a.size == 0 || a.size > d.info.MaxAllocation:
+		return abi.Errorf(abi.ErrInvalidBufferSize, "size is %d, not 1 to the %d that %v allows", a.size, d.info.MaxAllocation, d)
+	case support&abi.USMAccess == 0:
+		return abi.Errorf(abi.ErrInvalidOperation, "%v does not support %s allocations", d, kindNames[a.kind])
+	}
+	return nil
+}
+
+// placeView finds room for a's view in the guest's storage.
+func (s *Session) placeView(a *allocation, alignment uint32, storageSize uint64) error {
+	if a.storage == 0 {
+		return abi.Errorf(abi.ErrOutOfHostMemory, "the guest's memory, 4 GiB at most, has no room for %d bytes", a.size)
+	}
+	if _, err := guestList[byte](s, "storage", uint32(a.storage), storageSize); err != nil {
+		return err
+	}
+	viewAlignment, viewSize := viewLayout(a.size, alignment)
+	view := alignUp(uint64(a.storage), viewAlignment)
+	if a.size > storageSize || view+viewSize > uint64(a.storage)+storageSize {
+		return abi.Errorf(abi.ErrInvalidValue, "%d bytes of storage are too few: ask pihostUSMStorageSize", storageSize)
+	}
+	if other, taken := s.views.overlap(view, viewSize); taken {
+		return abi.Errorf(abi.ErrInvalidValue, "storage overlaps the view of %v", other)
+	}
+	a.view, a.viewSize = abi.GuestPtr(view), viewSize
+	return nil
+}
+
+func (s *Session) allocate(out *abi.USMPtr, a *allocation, properties []property[uint64], alignment uint32, storageSize uint64) error {
+	c, b := a.context, a.context.backend
+	a.caller = s.caller
+	if err := a.check(properties, alignment); err != nil {
+		return err
+	}
+	if len(c.retiring) > 0 {
+		s.collect()
+	}
+	if a.kind != abi.MemDevice {
+		if err := s.placeView(a, alignment, storageSize); err != nil {
+			return err
+		}
+	}
+	err := s.place(a, max(uint64(alignment), leastAlignment))
+	if code := abi.CodeOf(err); (code == abi.ErrOutOfHostMemory || code == abi.ErrOutOfResources) && s.relieve(b) {
+		err = s.place(a, max(uint64(alignment), leastAlignment))
+	}
+	if err != nil {
+		return err
+	}
+	if other, taken := b.allocations.overlap(uint64(a.address), a.size); taken {
+		distrust("it placed %v over %v", a, other)
+	}
+	b.allocations.add(uint64(a.address), a.size, a)
+	if a.kind != abi.MemDevice {
+		s.views.add(uint64(a.view), a.viewSize, a)
+	}
+	c.hold()
+	*out = a.address
+	return nil
+}
+
+// place gets memory for a, from a pool where the backend allows.
+func (s *Session) place(a *allocation, alignment uint64) (err error) {
+	c, b := a.context, a.context.backend
+	switch pools := b.Description.Pools; {
+	case a.kind == abi.MemDevice && pools.Device:
+		return s.carve(a, alignment)
+	case pools.Host && (a.kind == abi.MemHost || a.kind == abi.MemShared && a.size < pools.SharedBelow):
+		a.slabs, err = s.pin(c, a.view, a.size)
+		a.address = c.pins.base + abi.USMPtr(a.view)
+		return err
+	}
+	request := plugins.Allocation{Kind: a.kind, Size: a.size, Alignment: alignment, View: a.view}
+	request.Paged = a.kind != abi.MemDevice && s.config.Views.Paged(a.size)
+	placement, err := s.askForMemory(c, a.home(), &request)
+	if err != nil {
+		return err
+	}
+	a.id, a.address = request.ID, placement.Address
+	if placement.Mirrored && a.kind != abi.MemDevice {
+		if err = s.addMirror(a); err != nil {
+			wire.Release.Send(b.Client, a.id)
+		}
+	}
+	return err
+}
+
+// askForMemory completes a request, sends it and checks the answer.
+func (s *Session) askForMemory(c *context, d *device, request *plugins.Allocation) (plugins.Placement, error) {
+	request.ID, request.Context, request.Device, request.Origin = s.newObjectID(), c.id, d.id, s.caller.Origin()
+	placement, err := wire.Allocate.Call(c.backend.Client, *request)
+	at := uint64(placement.Address)
+	if err == nil && (placement.Address < abi.FirstUSMPtr || at%request.Alignment != 0 || at+request.Size < at) {
+		distrust("it placed %d bytes, to be aligned to %d, at %#x", request.Size, request.Alignment, at)
+	}
+	return placement, err
+}
+
+func (s *Session) usmGetMemAllocInfo(c *context, ptr abi.USMPtr, key abi.AllocInfo, value []byte, sizeRet *uint64) error {
+	q := query{value, sizeRet}
+	a, _ := s.liveAllocation(c, ptr)
+	switch {
+	case key < abi.AllocInfoType || key > abi.AllocInfoDevice:
+		return unknownKey(key)
+	case a == nil && key == abi.AllocInfoType:
+		return answer(q, abi.MemUnknown)
+	case a == nil:
+		return abi.Errorf(abi.ErrInvalidValue, "%#x is in no allocation of %v", ptr, c)
+	case key == abi.AllocInfoType:
+		return answer(q, a.kind)
+	case key == abi.AllocInfoBasePtr:
+		return answer(q, a.address)
+	case key == abi.AllocInfoSize:
+		return answer(q, a.size)
+	case a.device == nil:
+		return answer(q, abi.Device(0))
+	default:
+		return answer(q, a.device.handle)
+	}
+}
+
+// liveAllocation returns the allocation of c that holds a USM or view address, and the offset in it.
+func (s *Session) liveAllocation(c *context, ptr abi.USMPtr) (*allocation, uint64) {
+	a, offset := s.allocationAt(c.backend, ptr)
+	if a == nil || a.freed || a.context != c || offset >= a.size {
+		return nil, 0
+	}
+	return a, offset
+}
+
+func (s *Session) allocationAt(b *backend, ptr abi.USMPtr) (*allocation, uint64) {
+	if ptr < abi.FirstUSMPtr {
+		if a, ok := s.views.find(uint64(ptr)); ok {
+			return a, uint64(ptr) - uint64(a.view)
+		}
+	} else if a, ok := b.allocations.find(uint64(ptr)); ok {
+		return a, uint64(ptr - a.address)
+	}
+	return nil, 0
+}
+
+func (s *Session) usmGetView(c *context, ptr abi.USMPtr, out *abi.GuestPtr) error {
+	if a, offset := s.liveAllocation(c, ptr); a != nil && a.kind != abi.MemDevice && ptr >= abi.FirstUSMPtr {
+		*out = a.view + abi.GuestPtr(offset)
+	}
+	return nil
+}
+
+func (s *Session) usmFromView(c *context, view abi.GuestPtr, out *abi.USMPtr) error {
+	if a, offset := s.liveAllocation(c, abi.USMPtr(view)); a != nil {
+		*out = a.address + abi.USMPtr(offset)
+	}
+	return nil
+}

@@ -1,0 +1,239 @@
+package session
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/wire"
+	"github.com/pihost/pihost/plugins"
+)
+
+// waits is the session's state for telling the guest what has happened.
+type waits struct {
+	// looks counts the times that the guest has waited or polled.
+	looks uint64
+	// viewsStale says that a command has ended which may have written mirrored memory.
+	viewsStale bool
+	// unreported is the first failed command that no wait has returned, and
+	// unnoticed the first whose own fault it is and whose status the guest has not read.
+	unreported, unnoticed *event
+
+	due       []callback
+	suspended []suspension
+	tickets   int32
+}
+
+// goal is what the guest waits for or asks about.
+type goal struct {
+	events []*event
+	queue  *queue
+	// reached counts the events, from the first, that are known to have ended.
+	reached int
+}
+
+func (g *goal) met() bool {
+	for g.reached < len(g.events) && g.events[g.reached].finished() {
+		g.reached++
+	}
+	return g.reached == len(g.events) && (g.queue == nil || g.queue.unfinished == 0)
+}
+
+// look brings the state of a goal up to date. A backend that steps advances only here.
+func (s *Session) look(kind plugins.LookKind, g goal) {
+	for _, b := range s.backends {
+		if !b.Steps {
+			continue
+		}
+		look := plugins.Look{Kind: kind}
+		if g.queue != nil && g.queue.backend == b {
+			look.Queue = g.queue.id
+		}
+		// A command that waits here depends on some other, which must advance instead.
+		stuck := g.queue != nil && g.queue.held > 0
+		for _, e := range g.events {
+			if e.id != 0 && e.backend == b {
+				look.Commands = append(look.Commands, e.id)
+			}
+			stuck = stuck || e.id == 0 && !e.finished()
+		}
+		if look.Queue != 0 || len(look.Commands) > 0 {
+			_, _ = wire.Step.Call(b.Client, look)
+		}
+		if stuck {
+			s.hurry(b)
+		}
+	}
+	s.collect()
+}
+
+// hurry makes a backend that steps finish what it has.
+func (s *Session) hurry(b *backend) {
+	if !b.Steps || b.pending == 0 {
+		return
+	}
+	look := plugins.Look{Kind: plugins.LookRoom}
+	for _, e := range b.inFlight {
+		if e != nil {
+			look.Commands = append(look.Commands, e.id)
+		}
+	}
+	slices.Sort(look.Commands)
+	_, _ = wire.Step.Call(b.Client, look)
+}
+
+// makeRoom waits for some command of b to end, without sending any.
+func (s *Session) makeRoom(b *backend) {
+	s.hurry(b)
+	s.block()
+	s.takeCompletions()
+}
+
+// block returns once some backend has news. One must have a command.
+func (s *Session) block() {
+	var busy *backend
+	several := false
+	for _, b := range s.backends {
+		if b.pending > 0 {
+			busy, several = b, busy != nil
+		}
+	}
+	wait := busy.NewWait()
+	wait.Polling = several
+	for !slices.ContainsFunc(s.backends, func(b *backend) bool { return b.Gather() }) {
+		busy.Pause(&wait)
+	}
+}
+
+func (s *Session) idle() bool {
+	return !slices.ContainsFunc(s.backends, func(b *backend) bool { return b.pending > 0 })
+}
+
+// observe is the moment at which the guest may learn of the completions so far.
+func (s *Session) observe() error {
+	s.looks++
+	return s.refreshViews()
+}
+
+// seenToEnd reports whether the guest can know that a command has ended.
+func (s *Session) seenToEnd(e *event) bool { return e.finished() && e.finishedAt < s.looks }
+
+func (s *Session) poll(g goal) error {
+	s.look(plugins.LookPoll, g)
+	return s.observe()
+}
+
+// await waits for a goal, and calls then, if there is one, unless a command has failed.
+func (s *Session) await(g goal, then func() error) error {
+	if then == nil {
+		return s.awaitOr(g, func(err error) error { return err })
+	}
+	return s.awaitOr(g, func(err error) error {
+		if err != nil {
+			return err
+		}
+		return then()
+	})
+}
+
+// awaitOr waits for a goal, and returns what conclude makes of the outcome.
+func (s *Session) awaitOr(g goal, conclude func(error) error) error {
+	for {
+		held := s.held
+		s.look(plugins.LookWait, g)
+		if g.met() && held == s.held {
+			break
+		}
+		idle := s.idle()
+		switch {
+		case held != s.held: // the look freed commands, which the next must cover
+		case len(s.due) > 0 && (idle || len(s.suspended) == 0):
+			rest := g
+			return s.suspend(func() error { return s.awaitOr(rest, conclude) })
+		case idle:
+			s.deadlock(g)
+		default:
+			s.block()
+		}
+	}
+	return s.settle(conclude(first(s.observe(), s.outcome(g))))
+}
+
+// outcome is the failure that a wait returns: one that no wait has, or else one of its own events'.
+func (s *Session) outcome(g goal) error {
+	if failed := s.takeFailure(); failed != nil {
+		return failed.failure()
+	}
+	for _, e := range g.events {
+		if e.failed() {
+			return e.failure()
+		}
+	}
+	return nil
+}
+
+func (e *event) failure() error { return fmt.Errorf("%v failed: %w", e.origin(), e.rare.err) }
+
+func (s *Session) noteFailure(e *event) {
+	e.backend.failures++
+	follows := func(e *event) bool { return abi.CodeOf(e.rare.err) == abi.ErrExecStatusErrorForEventsInWaitList }
+	if s.unreported == nil || follows(s.unreported) && !follows(e) {
+		s.unreported = e
+	}
+	if s.unnoticed == nil && !follows(e) {
+		s.unnoticed = e
+	}
+}
+
+// takeFailure returns the failure to tell the guest of, if any. That stands for all so far.
+func (s *Session) takeFailure() *event {
+	failed := s.unreported
+	if failed != nil {
+		s.unreported, s.unnoticed = nil, nil
+		for _, b := range s.backends {
+			b.acknowledged = b.failures
+		}
+	}
+	return failed
+}
+
+// deadlock handles a wait that nothing can end: no backend has work, and only
+// the guest, which is waiting, can set a user event.
+func (s *Session) deadlock(g goal) {
+	f := plugins.Finding{Kind: "deadlock", Warning: !s.config.Options.Check}
+	f.Calls = append(f.Calls, plugins.Party{Role: "waiting in", Origin: s.caller.Origin()})
+	e := g.firstUnfinished()
+	const longestChain = 8
+	for ; e.queue != nil; e = e.blocker() {
+		if len(f.Calls) < longestChain {
+			f.Calls = append(f.Calls, plugins.Party{Role: "for", Origin: e.origin()})
+		}
+	}
+	f.Calls = append(f.Calls, plugins.Party{Role: "for the user event of", Origin: e.origin()})
+	f.Message = fmt.Sprintf("%v can never return: it waits for user event %d, which has not been set", s.caller.Call, e.handle)
+	s.report(f)
+	time.Sleep(math.MaxInt64) // unchecked, the wait is as endless as the guest asked
+}
+
+func (g *goal) firstUnfinished() *event {
+	if g.reached < len(g.events) {
+		return g.events[g.reached]
+	}
+	e := g.queue.context.oldest
+	for e.queue != g.queue {
+		e = e.newer
+	}
+	return e
+}
+
+// blocker is an unfinished event that a held command waits for, while no backend has work.
+func (e *event) blocker() *event {
+	for _, other := range e.rare.held.waits {
+		if !other.finished() {
+			return other
+		}
+	}
+	return (&goal{queue: e.queue}).firstUnfinished()
+}

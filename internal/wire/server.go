@@ -1,0 +1,271 @@
+package wire
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/pihost/pihost/internal/ring"
+	"github.com/pihost/pihost/internal/shm"
+	"github.com/pihost/pihost/plugins"
+)
+
+// Server is the backend's end of a link, and the [plugins.Host] that it sees.
+type Server struct {
+	framer
+	backend      plugins.Backend
+	guest, twins []byte
+	stdout       *os.File
+	logger       hclog.Logger
+
+	slots   [Window]*slot
+	spare   []*slot
+	pending int
+	batch   []*plugins.Command
+	// run is the latest completions, not yet encoded.
+	run      Completion
+	failures failures
+	warned   map[string]bool
+
+	tasks   chan func()
+	stopped bool
+}
+
+type slot struct {
+	Command
+	// doom is the error that the command will end with, set by Begin.
+	doom error
+}
+
+// NewServer returns the end of link for a backend. memory is the guest's memory file.
+func NewServer(link, memory []byte, stdout *os.File, logger hclog.Logger) *Server {
+	expecting, _ := ring.Paces()
+	return &Server{
+		framer: framer{end: ring.Open(link, ring.Server), limit: maxToBackend, pace: expecting},
+		guest:  memory[:shm.GuestSize:shm.GuestSize], twins: memory[shm.GuestSize:],
+		stdout: stdout, logger: logger,
+		failures: newFailures(), warned: map[string]bool{}, tasks: make(chan func(), 1),
+	}
+}
+
+// Serve drives backend on the calling goroutine until Stop.
+func (s *Server) Serve(backend plugins.Backend) error {
+	s.backend = backend
+	expecting, idle := ring.Paces()
+	var wait ring.Wait
+	for !s.stopped {
+		active := s.end.Readable() || s.parsed < len(s.received)
+		if active {
+			if err := s.receive(); err != nil {
+				return err
+			}
+		}
+		if s.runTask() {
+			active = true
+		}
+		if s.pending > 0 {
+			backend.Poll()
+		}
+		if s.encodeRun(); len(s.encoder.buffer) > 0 {
+			active = true
+			if err := s.flush(s.whileBlocked); err != nil {
+				return err
+			}
+		}
+		if active {
+			wait = ring.Wait{}
+			continue
+		}
+		if wait.Pace, wait.Polling = idle, s.pending > 0; wait.Polling {
+			wait.Pace = expecting
+		}
+		s.end.Pause(&wait)
+	}
+	return nil
+}
+
+// whileBlocked keeps page faults served while the runner is not reading.
+func (s *Server) whileBlocked() error {
+	if s.runTask(); s.stopped {
+		return ErrStopped
+	}
+	return s.fill()
+}
+
+func (s *Server) runTask() bool {
+	if len(s.tasks) == 0 {
+		return false
+	}
+	(<-s.tasks)()
+	return true
+}
+
+// receive serves what has arrived. Commands go to the backend in batches, but
+// never out of order with requests.
+func (s *Server) receive() error {
+	if err := s.fill(); err != nil {
+		return err
+	}
+	for {
+		k, c, err := s.next()
+		if err != nil || c == nil {
+			s.submit()
+			return err
+		}
+		if k == kindCommand {
+			err = s.accept(c)
+		} else if index := int(k) - int(kindMethod); index >= 0 && index < len(methods) {
+			s.submit()
+			err = methods[index](s, c)
+		} else {
+			err = errMalformed
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Server) accept(c *codec) error {
+	var m *slot
+	if last := len(s.spare) - 1; last >= 0 {
+		m, s.spare = s.spare[last], s.spare[:last]
+		*m = slot{Command: Command{Command: plugins.Command{Wait: m.Wait[:0], Data: m.Data[:0]}}}
+	} else {
+		m = new(slot)
+	}
+	command(c, &m.Command)
+	if err := c.finished(); err != nil {
+		return err
+	}
+	if s.slots[m.ID%Window] != nil {
+		return fmt.Errorf("the slot of command %d is taken", m.ID)
+	}
+	event := m.Origin.Event
+	m.Origin = m.Caller.Origin()
+	m.Origin.Event = event
+	s.slots[m.ID%Window] = m
+	s.pending++
+	s.batch = append(s.batch, &m.Command.Command)
+	return nil
+}
+
+func (s *Server) submit() {
+	if len(s.batch) > 0 {
+		s.backend.Submit(s.batch)
+		s.batch = s.batch[:0]
+	}
+}
+
+// send queues a message behind the completions so far.
+func (s *Server) send(k kind, fields func(*codec)) {
+	s.encodeRun()
+	c, start := s.begin(k)
+	fields(c)
+	s.seal(start)
+}
+
+func (s *Server) reply(fields func(*codec)) { s.send(kindReply, fields) }
+
+func (s *Server) encodeRun() {
+	if s.run.Count > 0 {
+		c, start := s.begin(kindCompleted)
+		u64(c, &s.run.First)
+		u32(c, &s.run.Count)
+		s.seal(start)
+		s.run.Count = 0
+	}
+}
+
+// Begin implements [plugins.Host].
+func (s *Server) Begin(command *plugins.Command) {
+	m := s.slots[command.ID%Window]
+	if m.Acknowledged > s.failures.acknowledged {
+		s.failures.acknowledge(m.Acknowledged)
+	}
+	if m.doom != nil {
+		return
+	}
+	if m.doom = s.failures.doom(&m.Command); m.doom != nil && command.Op > plugins.OpBarrier {
+		command.Op = plugins.OpMarker
+	}
+}
+
+// Complete implements [plugins.Host].
+func (s *Server) Complete(command *plugins.Command, err error) {
+	m := s.slots[command.ID%Window]
+	if m == nil || m.ID != command.ID {
+		panic(fmt.Sprintf("the backend completed command %d, which is not pending", command.ID))
+	}
+	if m.doom != nil {
+		err = m.doom
+	}
+	switch {
+	case err != nil:
+		s.failures.add(command, command.Origin)
+		s.failures.reported = append(s.failures.reported, m.ID)
+		s.send(kindFailed, func(c *codec) {
+			u64(c, &m.ID)
+			outcome(c, &err)
+		})
+	case m.Timed:
+		s.send(kindTimes, func(c *codec) {
+			u64(c, &m.ID)
+			times(c, &command.Times)
+		})
+	case s.run.Count > 0 && s.run.First+plugins.CommandID(s.run.Count) == m.ID:
+		s.run.Count++
+	default:
+		s.encodeRun()
+		s.run = Completion{First: m.ID, Count: 1}
+	}
+	s.slots[m.ID%Window] = nil
+	s.spare = append(s.spare, m)
+	s.pending--
+}
+
+// Pending implements [plugins.Host].
+func (s *Server) Pending(id plugins.CommandID) *plugins.Command {
+	if m := s.slots[id%Window]; m != nil && m.ID == id {
+		return &m.Command.Command
+	}
+	return nil
+}
+
+// Warn implements [plugins.Host].
+func (s *Server) Warn(message string) {
+	if !s.warned[message] {
+		s.warned[message] = true
+		s.Report(plugins.Finding{Kind: "backend", Warning: true, Message: message})
+	}
+}
+
+// Report implements [plugins.Host].
+func (s *Server) Report(f plugins.Finding) {
+	s.send(kindFinding, func(c *codec) { finding(c, &f) })
+}
+
+func finding(c *codec, f *plugins.Finding) {
+	var encoded []byte
+	if !c.decoding {
+		encoded, _ = json.Marshal(f) // it holds nothing that JSON cannot
+	}
+	blob(c, &encoded)
+	if c.decoding && json.Unmarshal(encoded, f) != nil {
+		c.short = true
+	}
+	for i := range f.Calls {
+		u32(c, &f.Calls[i].Site)
+	}
+}
+
+// GuestMemory implements [plugins.Host].
+func (s *Server) GuestMemory() []byte { return s.guest }
+
+// Stdout implements [plugins.Host].
+func (s *Server) Stdout() *os.File { return s.stdout }
+
+// Logger implements [plugins.Host].
+func (s *Server) Logger() hclog.Logger { return s.logger }
