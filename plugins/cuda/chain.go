@@ -1,0 +1,132 @@
+package cuda
+
+import (
+	"github.com/pihost/pihost/plugins/cuda/driver"
+)
+
+const (
+	// maxChain is the most launches in a graph.
+	maxChain = 128
+	// minGraph is the fewest launches that a graph makes faster.
+	minGraph = 3
+	// Graphs longer than this have a multiple of it as their length, so that few shapes arise.
+	graphStep = 16
+)
+
+// chain is a run of a stream's commands as launches, in order.
+type chain struct {
+	launches driver.Batch
+	links    []link
+	gather   gather
+	// nodes is the graph being sent.
+	nodes driver.Batch
+}
+
+// link says which commands one launch of a chain serves.
+type link struct {
+	// It serves those after the link before it, up to last.
+	last uint64
+	// guard says that progress must be made known before it starts.
+	guard bool
+}
+
+// sendChain sends as many of the next commands as make one chain.
+func (b *Backend) sendChain(s *stream, upTo uint64) {
+	if next := s.at(s.sent + 1); next.form == gathered && (upTo == s.sent+1 || s.at(s.sent+2).form == alone) {
+		b.sendAlone(s)
+		return
+	}
+	c := &b.chain
+	end := b.buildChain(s, upTo)
+	for first := 0; first < len(c.links); {
+		count := len(c.links) - first
+		if count > graphStep {
+			count -= count % graphStep
+		}
+		if !b.sendLinks(s, first, count) {
+			return
+		}
+		first += count
+	}
+	b.advance(s, end, nil)
+}
+
+// buildChain fills b.chain, and gives the number of the last command that it took.
+func (b *Backend) buildChain(s *stream, upTo uint64) uint64 {
+	c := &b.chain
+	c.launches.Reset()
+	c.links = c.links[:0]
+	seq := s.sent
+	guard := false
+	for seq < upTo && s.at(seq+1).form != alone {
+		e := s.at(seq + 1)
+		joins := e.form == gathered && !e.guard && !guard && c.gather.accepts(e)
+		if !joins && len(c.links) == maxChain {
+			break
+		}
+		b.host.Begin(e.cmd)
+		seq++
+		if guard = guard || e.guard; isEmpty(e.cmd) {
+			continue
+		}
+		if !joins {
+			c.gather.encode(&c.launches, s.device.helpers)
+			c.links = append(c.links, link{guard: guard})
+			guard = false
+		}
+		c.links[len(c.links)-1].last = seq
+		if e.form == gathered {
+			c.gather.add(e)
+		} else {
+			e.function.encode(&c.launches, e.cmd)
+		}
+	}
+	c.gather.encode(&c.launches, s.device.helpers)
+	if guard {
+		// It was meant for a command that will not run, and passes to the next.
+		if seq < s.placed {
+			s.at(seq + 1).guard = true
+		} else {
+			s.exposed = true
+		}
+	}
+	return seq
+}
+
+// sendLinks sends a part of the chain, as a graph if it can. It reports false
+// if something was refused, since that may change the rest of the chain.
+func (b *Backend) sendLinks(s *stream, first, count int) bool {
+	c := &b.chain
+	if count >= minGraph {
+		if c.links[first].guard && !b.guard(s) {
+			return false
+		}
+		if sent := b.sendGraph(s, first, count); sent || b.lost != nil {
+			return sent
+		}
+	}
+	for i, l := range c.links[first:][:count] {
+		if l.guard && !b.guard(s) {
+			return false
+		}
+		c.copyLaunch(&b.batch, first+i)
+		err := b.submit(s)
+		if b.advanceLink(s, l, err); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (b *Backend) advanceLink(s *stream, l link, refusal error) {
+	s.at(l.last).load++
+	s.load++
+	b.advance(s, l.last, refusal)
+}
+
+func (c *chain) copyLaunch(to *driver.Batch, i int) {
+	op := &c.launches.Ops[i]
+	to.Ops = append(to.Ops, *op)
+	to.Ops[len(to.Ops)-1].ParamOffset = uint32(len(to.Params))
+	to.Params = append(to.Params, c.launches.ParamsOf(op)...)
+}

@@ -1,0 +1,134 @@
+package cuda
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/pihost/pihost/plugins"
+	"github.com/pihost/pihost/plugins/cuda/driver"
+)
+
+const (
+	// stagingSize is how much of a twin is compared at a time.
+	stagingSize = 2 << 20
+	// maxRuns is how many stretches of changed bytes are worth a copy each.
+	maxRuns = 16
+)
+
+// Load implements [plugins.Mirror].
+func (b *Backend) Load(t plugins.Transfer) error {
+	d, view, err := b.pinView(t)
+	if err != nil {
+		return coded(err)
+	}
+	b.encodeRow(&b.side, view, driver.Ptr(t.Address), t.Size)
+	return coded(d.runAside(&b.side))
+}
+
+// Store implements [plugins.Mirror].
+func (b *Backend) Store(t plugins.Transfer, twin []byte) error {
+	d, view, err := b.pinView(t)
+	if err != nil {
+		return coded(err)
+	}
+	if twin == nil {
+		b.encodeRow(&b.side, driver.Ptr(t.Address), view, t.Size)
+		return coded(d.runAside(&b.side))
+	}
+	current := b.pins.guest[t.View:][:t.Size]
+	for at := uint64(0); at < t.Size; at += stagingSize {
+		end := min(at+stagingSize, t.Size)
+		if err := b.storeChanges(d, driver.Ptr(t.Address)+driver.Ptr(at), view+driver.Ptr(at), current[at:end], twin[at:end]); err != nil {
+			return coded(err)
+		}
+	}
+	return nil
+}
+
+func (b *Backend) pinView(t plugins.Transfer) (*device, driver.Ptr, error) {
+	d := b.memory.allocations[t.Allocation].device
+	view, err := b.pin(d, uint64(t.View), t.Size, 0)
+	return d, view, err
+}
+
+// storeChanges writes to dst the bytes of current, which the device sees at view, that differ from twin.
+func (b *Backend) storeChanges(d *device, dst, view driver.Ptr, current, twin []byte) error {
+	for at := sameLength(current, twin); at < len(current); at += sameLength(current[at:], twin[at:]) {
+		if len(b.side.Ops) >= maxRuns && !b.config.CheapCalls {
+			b.side.Reset()
+			return b.merge(d, dst, view, twin)
+		}
+		start := at
+		for at < len(current) && current[at] != twin[at] {
+			at++
+		}
+		b.encodeRow(&b.side, dst+driver.Ptr(start), view+driver.Ptr(start), uint64(at-start))
+	}
+	return d.runAside(&b.side)
+}
+
+// sameLength is how many bytes x and y, of one length, begin with in common.
+func sameLength(x, y []byte) (n int) {
+	const block = 256
+	for n+block <= len(x) && bytes.Equal(x[n:n+block], y[n:n+block]) {
+		n += block
+	}
+	for n < len(x) && x[n] == y[n] {
+		n++
+	}
+	return n
+}
+
+// merge has the device do the comparison.
+func (b *Backend) merge(d *device, dst, view driver.Ptr, twin []byte) (err error) {
+	m := &b.memory
+	if err := d.loadHelpers(); err != nil {
+		return err
+	}
+	if m.staging == nil {
+		if m.staging, m.stagingAt, err = b.driver.MemHostAlloc(d.ctx, stagingSize); err != nil {
+			return err
+		}
+	}
+	size := uint64(copy(m.staging, twin))
+	launchHelper(&b.side, d.helpers.merge, d.blocksFor(size), uint64(dst), uint64(view), uint64(m.stagingAt), size)
+	return d.runAside(&b.side)
+}
+
+// Relocate implements [plugins.Relocator].
+func (b *Backend) Relocate(id plugins.ObjectID, mirrored bool) (bool, error) {
+	a := b.memory.allocations[id]
+	if a.backing != mappedDevice && a.backing != mappedPages {
+		return false, nil
+	}
+	target := mappedPages
+	if mirrored {
+		target = mappedDevice
+	}
+	if a.backing == target {
+		return true, nil
+	}
+	if err := b.free(a); err != nil {
+		return false, coded(err)
+	}
+	if b.withRoom(func() error { return b.mapAs(a, target) }) == nil {
+		a.backing = target
+		return true, nil
+	}
+	err := b.mapAs(a, a.backing)
+	if err == nil && a.backing == mappedDevice {
+		err = b.Store(plugins.Transfer{Allocation: id, Address: a.Address, View: a.View, Size: a.Size}, nil)
+	}
+	if err != nil {
+		return false, fmt.Errorf("a shared allocation could neither move nor stay: %w", coded(err))
+	}
+	return false, nil
+}
+
+// hostPlaces reports whether an address lies in memory whose hints the host acts on.
+func (b *Backend) hostPlaces(address driver.Ptr) bool {
+	return slices.ContainsFunc(b.memory.mirrors, func(a *allocation) bool {
+		return uint64(address)-uint64(a.Address) < a.Size
+	})
+}
