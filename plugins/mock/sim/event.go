@@ -79,3 +79,12 @@ func (d *Driver) EventElapsedTime(ctx driver.Context, start, end driver.Event) (
 	}
 	return float32(float64(int64(marks[1].time-marks[0].time)) / 1e6), nil
 }
+
+// EventQuery implements [driver.Streams].
+func (d *Driver) EventQuery(ctx driver.Context, handle driver.Event) (bool, error) {
+	e, err := lookUp(d, "cuEventQuery", ctx, d.events, handle)
+	if err != nil {
+		return false, err
+	}
+	return e.last == nil || e.last.passed(), nil
+}
