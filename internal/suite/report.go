@@ -1,0 +1,70 @@
+package suite
+
+import (
+	"time"
+
+	"github.com/pihost/pihost/plugins"
+)
+
+// Status is how a run compares with its case's expectation.
+type Status string
+
+// The statuses.
+const (
+	Pass            Status = "pass"
+	ExpectedFailure Status = "xfail"
+	Skip            Status = "skip"
+	Fail            Status = "fail"
+	UnexpectedPass  Status = "xpass"
+	// Error means that pihost could not run the guest.
+	Error Status = "error"
+)
+
+// Bad reports whether the status fails the suite.
+func (s Status) Bad() bool { return s == Fail || s == UnexpectedPass || s == Error }
+
+// Result is one cell of the grid. With several seeds, it is that of the lowest
+// one that went wrong, or else of the first.
+type Result struct {
+	Test      string `json:"test"`
+	Target    string `json:"target"`
+	Simulated bool   `json:"simulated"`
+	Status    Status `json:"status"`
+	Expected  Ending `json:"expected"`
+	Ending    Ending `json:"ending,omitempty"`
+	Reason    string `json:"reason,omitempty"`
+	Seed      uint64 `json:"seed"`
+	// Seconds covers all seeds.
+	Seconds float64 `json:"seconds"`
+	// Output is the end of what the guest and pihost printed.
+	Output string `json:"output,omitempty"`
+	// Finding is the fault that a check found.
+	Finding *plugins.Finding `json:"finding,omitempty"`
+	// Replay is a shell command that repeats the run.
+	Replay string `json:"replay,omitempty"`
+
+	test   *Case
+	target *Target
+}
+
+// reportFormat changes when a key of the JSON form goes or changes meaning.
+const reportFormat = 1
+
+// Report holds the results, row by row.
+type Report struct {
+	Format  int           `json:"format"`
+	Targets []*Target     `json:"targets"`
+	Results []Result      `json:"results"`
+	Elapsed time.Duration `json:"-"`
+}
+
+// Count returns how many results have a status.
+func (r *Report) Count(status Status) int {
+	n := 0
+	for i := range r.Results {
+		if r.Results[i].Status == status {
+			n++
+		}
+	}
+	return n
+}
