@@ -1,8 +1,31 @@
 package mirror_test
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
 
-// The rig's loads are plain copies: a real backend adds a round trip to each.
+	"github.com/pihost/pihost/host"
+	"github.com/pihost/pihost/internal/guesttest"
+)
+
+// BenchmarkGuest has a Go guest time itself on a 256 MiB allocation, beside ordinary memory.
+func BenchmarkGuest(b *testing.B) {
+	for _, target := range []guesttest.Target{guesttest.Unchecked, guesttest.GPU} {
+		b.Run(target.Name, func(b *testing.B) {
+			for line := range strings.Lines(play(b, target, host.Config{}, fmt.Sprint("-size=", 256*mib), "timings").Stdout) {
+				var value float64
+				var unit string
+				_, err := fmt.Sscan(line, &value, &unit)
+				must(b, err)
+				b.ReportMetric(value, unit)
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// In the rest, loads are plain copies: a real backend adds a round trip to each.
 
 var sink byte
 

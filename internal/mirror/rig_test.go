@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"unsafe"
@@ -15,9 +16,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/mirror"
 	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/plugins"
+	"github.com/pihost/pihost/plugins/serve"
 )
 
 const (
@@ -32,6 +35,10 @@ const (
 )
 
 func TestMain(m *testing.M) {
+	host.Main()
+	if filepath.Base(os.Args[0]) == spyName {
+		serve.Main(newSpy)
+	}
 	if len(os.Args) == 2 && os.Args[1] == supervisorArgument {
 		if err := supervise(); err != nil {
 			log.Fatal(err)

@@ -38,12 +38,12 @@ func Serve(ctx context.Context, uffd, table, memory *os.File, load func(backend 
 	if err != nil {
 		return err
 	}
-	defer unix.Munmap(tableMapping)
+	defer func() { _ = unix.Munmap(tableMapping) }()
 	mapping, err := mapSealed(memory, MemorySize)
 	if err != nil {
 		return err
 	}
-	defer unix.Munmap(mapping)
+	defer func() { _ = unix.Munmap(mapping) }()
 
 	h := &handler{table: tableIn(tableMapping), guest: mapping[:guestSize], twin: mapping[guestSize:], load: load}
 	err = h.serve(ctx, uffd)

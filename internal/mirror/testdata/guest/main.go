@@ -11,6 +11,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,7 @@ var ptx []byte
 
 var (
 	delay = flag.Uint("delay", 2000, "how many turns a slow kernel idles")
+	dir   = flag.String("dir", "", "a folder for files")
 	only  = flag.Int("size", 0, "the one size to try")
 )
 
@@ -38,7 +40,9 @@ var scenarios = map[string]func(size int){
 	"files":            files,
 	"advice":           advice,
 	"placement":        placement,
+	"timings":          timings,
 	"prefetch":         prefetch,
+	"no-prefetch":      func(size int) { newTracked(size); finish() },
 }
 
 var (
@@ -269,9 +273,9 @@ func copies(size int) {
 	to.check()
 }
 
-// files reads and writes /data/file straight from a view.
+// files reads and writes a file straight from a view.
 func files(size int) {
-	const name = "/data/file"
+	name := filepath.Join(*dir, "file")
 	t := newTracked(size)
 	t.increment(queue, step)
 	finish()
