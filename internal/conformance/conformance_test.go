@@ -45,6 +45,8 @@ func run(t *testing.T, target guesttest.Target, pattern string, config host.Conf
 	}
 	if target.GPU {
 		config.Args = append(config.Args, "-hardware")
+	} else if target.Options.Check {
+		config.Args = append(config.Args, "-virtual-clock")
 	}
 	target.Backend(t)
 	out := target.Run(t, suiteModule(t), config)
@@ -72,23 +74,23 @@ func eachMock(t *testing.T, test func(*testing.T, guesttest.Target)) {
 	})
 }
 
-// warnings returns the text of the warnings of one kind.
-func warnings(out guesttest.Outcome, kind string) (texts []string) {
+func warnings(out guesttest.Outcome) (texts []string) {
 	for _, warning := range out.Findings {
-		if warning.Kind == kind {
-			texts = append(texts, strings.Join(warning.Lines(), "\n"))
-		}
+		texts = append(texts, strings.Join(warning.Lines(), "\n"))
 	}
 	return texts
 }
 
-// passes wants success, with warnings only of the given kinds.
-func passes(t *testing.T, out guesttest.Outcome, kinds ...string) {
+// ignoredHint is in the warning about any hint that is ignored.
+const ignoredHint = " ignored"
+
+// passes wants success, and no warning that does not hold one of the allowed texts.
+func passes(t *testing.T, out guesttest.Outcome, allowed ...string) {
 	t.Helper()
 	out.MustSucceed(t)
-	for _, warning := range out.Findings {
-		if !slices.Contains(kinds, warning.Kind) {
-			t.Errorf("warning: %s", strings.Join(warning.Lines(), "\n"))
+	for _, warning := range warnings(out) {
+		if !slices.ContainsFunc(allowed, func(text string) bool { return strings.Contains(warning, text) }) {
+			t.Errorf("warning: %s", warning)
 		}
 	}
 }
@@ -104,7 +106,7 @@ func matches(t *testing.T, texts []string, patterns ...string) {
 func TestSuite(t *testing.T) {
 	t.Parallel()
 	guesttest.Each(t, func(t *testing.T, target guesttest.Target) {
-		passes(t, run(t, target, "", host.Config{}), "hint")
+		passes(t, run(t, target, "", host.Config{}), ignoredHint)
 	})
 }
 
@@ -115,7 +117,7 @@ func TestEveryProfile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			const pattern = "Hint|Advised|Prefetch|ChainOfEvents|LinkedList|Capabilities|DeviceInfo|LocalMemory"
-			passes(t, run(t, guesttest.Checking, pattern, onProfile(t, name)), "hint")
+			passes(t, run(t, guesttest.Checking, pattern, onProfile(t, name)), ignoredHint)
 		})
 	}
 }
@@ -185,7 +187,7 @@ func TestLeakWarning(t *testing.T) {
 	onMockAndGPU(t, func(t *testing.T, target guesttest.Target) {
 		out := run(t, target, "AloneLeakEvents", host.Config{})
 		passes(t, out, "leak")
-		matches(t, warnings(out, "leak"), "37 events .*piextUSMEnqueueMemcpy")
+		matches(t, warnings(out), "37 events .*piextUSMEnqueueMemcpy")
 	})
 }
 
@@ -199,7 +201,7 @@ func TestFreeRightAfterLaunch(t *testing.T) {
 		passes(t, out, "free-before-wait")
 		if target.Options.Check {
 			const calls = ".*freed by piextUSMFree.*used by piEnqueueKernelLaunch"
-			matches(t, warnings(out, "free-before-wait"), "host"+calls, "device"+calls, "shared"+calls)
+			matches(t, warnings(out), "host"+calls, "device"+calls, "shared"+calls)
 		}
 	})
 }
@@ -208,12 +210,12 @@ func TestFreeRightAfterLaunch(t *testing.T) {
 func TestIgnoredAdviceWarns(t *testing.T) {
 	onMockAndGPU(t, func(t *testing.T, target guesttest.Target) {
 		out := run(t, target, "AloneAdviseEveryKind", host.Config{})
-		passes(t, out, "hint")
-		got := warnings(out, "hint")
+		passes(t, out, ignoredHint)
+		want := []string{"advice ignored: host and device"}
 		if target.GPU { // where shared memory is not managed either
-			got = got[:min(len(got), 2)]
+			want = append(want, "advice ignored: .*shared")
 		}
-		matches(t, got, "host", "device")
+		matches(t, warnings(out), want...)
 	})
 }
 
@@ -221,7 +223,7 @@ func TestUserEventNeverSet(t *testing.T) {
 	onMockAndGPU(t, func(t *testing.T, target guesttest.Target) {
 		out := run(t, target, "AloneUserEventNeverSet", host.Config{})
 		passes(t, out, "never-run")
-		matches(t, warnings(out, "never-run"), "1 command")
+		matches(t, warnings(out), "1 command")
 		faults(t, run(t, target, "AloneWaitThatCannotEnd", host.Config{}), "deadlock.*piEventsWait")
 	})
 }

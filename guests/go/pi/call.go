@@ -30,7 +30,7 @@ func settle(result abi.Result) error {
 		return nil
 	}
 	var message [4096]byte
-	raw.PluginGetLastError(&message[0], uint64(len(message)))
+	_ = raw.PluginGetLastError(&message[0], uint64(len(message)))
 	return &abi.Error{Code: result, Message: goString(message[:])}
 }
 

@@ -22,7 +22,7 @@ func Info[T, Key any](object Describer[Key], key Key) (T, error) {
 	}
 	err := Check(object.Query(key, sizeOf[T](), bytesOf(&value), &size))
 	if err == nil && size != sizeOf[T]() {
-		err = abi.Errorf(abi.ErrInvalidValue, "pi: the answer to %v has %d bytes, but %T has %d", key, size, value, sizeOf[T]())
+		return *new(T), abi.Errorf(abi.ErrInvalidValue, "pi: the answer to %v has %d bytes, but %T has %d", key, size, value, sizeOf[T]())
 	}
 	return value, err
 }

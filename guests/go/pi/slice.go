@@ -87,14 +87,17 @@ func ViewAt[T any](c Context, ptr abi.USMPtr) *T { return (*T)(c.view(ptr)) }
 
 func (c Context) view(ptr abi.USMPtr) unsafe.Pointer {
 	var view abi.GuestPtr
-	raw.USMGetView(abi.Context(c), ptr, &view)
+	// The compiler takes the result of unsafe.Add never to be nil.
+	if raw.USMGetView(abi.Context(c), ptr, &view) != abi.Success || view == 0 {
+		return nil
+	}
 	return unsafe.Add(nil, view)
 }
 
 // PtrOf is the inverse of [ViewAt]: 0 for a pointer outside every view.
 func PtrOf[T any](c Context, view *T) abi.USMPtr {
 	var ptr abi.USMPtr
-	raw.USMFromView(abi.Context(c), addressOf(unsafe.Pointer(view)), &ptr)
+	_ = raw.USMFromView(abi.Context(c), addressOf(unsafe.Pointer(view)), &ptr) // a failure leaves 0
 	return ptr
 }
 

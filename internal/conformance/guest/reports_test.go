@@ -143,7 +143,7 @@ func TestTimerResolutionAfterAnHour(test *testing.T) {
 		return end
 	}
 	before := measure()
-	if *onHardware {
+	if !*virtualClock {
 		return // only a simulated hour is short enough for a test
 	}
 	sleeper := own(context.Build(pi.PTX([]byte(sleepPTX))))

@@ -21,7 +21,10 @@ import (
 //go:embed kernels.ptx
 var kernelsPTX []byte
 
-var onHardware = flag.Bool("hardware", false, "the backend drives a real GPU")
+var (
+	onHardware   = flag.Bool("hardware", false, "the backend drives a real GPU")
+	virtualClock = flag.Bool("virtual-clock", false, "the device's clock counts work done, not real time")
+)
 
 // All tests share one context and one program, which are slow to make on a GPU.
 var (

@@ -169,24 +169,24 @@ func TestSDKHotPathsDoNotAllocate(test *testing.T) {
 
 func TestSDKReusesStorage(test *testing.T) {
 	begin(test)
+	idle := own(pi.NewContext(device)) // no command of another test delays its frees
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	const rounds, size = 200, 1 << 20
 	for range rounds {
-		check(must(tryAlloc[byte](inHost, size)).Close())
+		check(must(pi.Alloc[byte](idle, device, abi.MemHost, size)).Close())
 	}
 	runtime.ReadMemStats(&after)
-	// The checking mock holds some freed memory back.
-	holds(after.TotalAlloc-before.TotalAlloc < rounds*size/2, "%d allocations of %d bytes took %d from the heap", rounds, size, after.TotalAlloc-before.TotalAlloc)
+	holds(after.TotalAlloc-before.TotalAlloc < 3*size, "%d allocations of %d bytes took %d from the heap", rounds, size, after.TotalAlloc-before.TotalAlloc)
 }
 
 func TestAloneSDKFullHeap(test *testing.T) {
 	begin(test)
-	const size = 1500 << 20
-	for range 2 {
-		first, second := must(tryAlloc[byte](inHost, size)), must(tryAlloc[byte](inHost, size))
-		refused(failure(tryAlloc[byte](inHost, size)), abi.ErrOutOfHostMemory, "piextUSMHostAlloc")
-		check(first.Close())
-		check(second.Close())
-	}
+	sub("full", func() {
+		for range 3 {
+			alloc[byte](inHost, 1300<<20)
+		}
+		refused(failure(tryAlloc[byte](inHost, 200<<20)), abi.ErrOutOfHostMemory, "piextUSMHostAlloc")
+	})
+	alloc[byte](inHost, 200<<20)
 }
