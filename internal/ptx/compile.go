@@ -3,6 +3,7 @@ package ptx
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pihost/pihost/internal/ptx/syntax"
 )
@@ -70,6 +71,7 @@ type compiler struct {
 	*Program
 	capability int
 	exported   map[string]*symbol
+	reserved   *symbol // the shared memory that the system reserves, once some code uses it
 
 	linkSteps, branchTargets int // counted against the limits
 }
@@ -288,7 +290,7 @@ func (c *compiler) addEntry(f *function) {
 			if s.isDynamic() {
 				dynamicAlign = max(dynamicAlign, s.variable.Align)
 			} else {
-				e.placeShared(s)
+				e.placeShared(s, s != c.reserved)
 			}
 		}
 		if c.linkSteps += len(next.shared); c.linkSteps > maxLinkSteps {
@@ -296,18 +298,24 @@ func (c *compiler) addEntry(f *function) {
 		}
 	}
 	e.dynamicStart = alignUp(e.dynamicStart, dynamicAlign)
+	if !slices.ContainsFunc(f.code, func(in instr) bool { return in.mayRepeat() }) && e.traits&prints == 0 {
+		e.MaxSteps = len(f.code)
+	}
 	if c.byName[f.name] != nil {
 		f.unit.refuse(Unresolved, f.line, "two sources define the kernel %.80s", f.name)
 	}
 	c.entries, c.byName[f.name] = append(c.entries, e), e
 }
 
-func (e *entry) placeShared(s *symbol) {
+func (e *entry) placeShared(s *symbol, counts bool) {
 	if _, placed := e.sharedAt[s]; placed {
 		return
 	}
 	v := s.variable
-	total := alignUp(uint64(e.SharedBytes), v.Align) + v.Size
+	total := uint64(e.SharedBytes)
+	if counts {
+		total = alignUp(total, v.Align) + v.Size
+	}
 	if total > maxStaticBytes {
 		e.function.unit.refuse(TooLarge, e.function.line, "the kernel %.80s has more than the limit of %d bytes of static shared memory", e.Name, maxStaticBytes)
 	}

@@ -49,6 +49,11 @@ func (in *instr) endsBlock() bool {
 
 func (in *instr) fallsThrough() bool { return in.guarded || !in.endsBlock() }
 
+// mayRepeat reports whether the instr can make code run more than once.
+func (in *instr) mayRepeat() bool {
+	return in.control == call || in.control == branchList || in.control == branch && in.target <= in.pc
+}
+
 // visitTargets calls f for each place that the instr may branch to.
 func (in *instr) visitTargets(f func(target *int32)) {
 	switch in.control {

@@ -14,7 +14,8 @@ const (
 	callsIndirectly traits = 1 << iota
 	hasBarrier
 	narrowShared // it may touch less than 4 bytes of shared memory at a time
-	orderMatters // its blocks may rightly see each other's work, or print
+	communicates // it has atomic or volatile accesses, through which blocks may rightly meet
+	prints
 )
 
 // function is a kernel or a device function, lowered.

@@ -74,6 +74,8 @@ type Launch struct {
 	// Poll, if set, is called now and then during a long launch, by one goroutine at a time.
 	// waiting is true when threads are spinning on global memory, which only something outside the
 	// launch may be able to change. An error ends the launch, and Run returns it.
+	// A checked launch calls Poll(true) on Run's goroutine with no other running, and the caller
+	// may use the regions' shadows meanwhile.
 	Poll func(waiting bool) error
 }
 
@@ -88,15 +90,19 @@ type Result struct {
 	Footprints []Footprint
 	// Warnings holds an UnwrittenCopy for each PTX line that made one. Only with Check.
 	Warnings []*Fault
+	// Wait is set if an error from Poll(true) ended the launch. It is a Deadlock that names a
+	// spinning thread and the address that it reads.
+	Wait *Fault
 }
 
 // Footprint is exactly the bytes of one region that a launch touched. Each list is sorted, and no
 // two of its ranges overlap or adjoin.
 type Footprint struct {
-	Region  Region
-	Reads   []Range // loads, volatile ones included
-	Writes  []Range // stores, volatile ones included
-	Atomics []Range // atom and red, and loads and stores marked relaxed, acquire or release
+	Region      Region
+	Reads       []Range // plain loads
+	Writes      []Range // plain stores
+	Atomics     []Range // atom and red, and volatile, relaxed or release stores
+	AtomicReads []Range // volatile, relaxed or acquire loads
 }
 
 // Range is the bytes from Start up to End, as offsets into a region.

@@ -57,8 +57,7 @@ type access struct {
 	space    syntax.Space // never Const, which is Global
 	size     uint8        // of all elements together
 	inFrame  bool         // offset is from the start of the call's local memory, and in bounds
-	strong   bool         // volatile or scoped: other threads may rightly be using the same bytes
-	scoped   bool         // atomic, relaxed, acquire or release
+	strong   bool         // atomic, volatile or ordered: other threads may rightly be using the same bytes
 	releases bool
 	replaces bool // an update whose result does not depend on what was there
 	offset   uint64
@@ -246,6 +245,9 @@ func (w *warp) access(in *instr, m mask, move mover) {
 		s, found := w.locate(in, m)
 		if w.checks {
 			w.checkAccess(in, &s, found)
+		}
+		if a.strong && a.kind != stores && s.space == syntax.Global {
+			w.lastPoll = poll{w, in, found.first(), w.addresses[found.first()]}
 		}
 		move(w, in, s, found)
 		m &^= found

@@ -168,7 +168,7 @@ func (l *lowering) emitSystemCall(name string, site *extra) bool {
 	}
 	switch name {
 	case "vprintf":
-		l.fn.traits |= orderMatters
+		l.fn.traits |= prints
 		count := l.emitTo(l.temporary(width32), printLanes, arguments(width64, width64)...)
 		for _, result := range site.results {
 			l.storeFrame(result, count)

@@ -39,7 +39,6 @@ func (l *lowering) ordering(a *access) {
 	l.oneOf("cta", "cluster", "gpu", "sys")
 	l.has("mmio")
 	a.strong = a.kind == updates || order != "" && order != "weak"
-	a.scoped = a.kind == updates || a.strong && order != "volatile" && order != "cv"
 	a.releases = order == "release" || order == "acq_rel"
 }
 
@@ -77,7 +76,7 @@ func (l *lowering) address(o syntax.Operand, a *access) operand {
 		l.fn.traits |= narrowShared
 	}
 	if a.strong && windowOf(a.space) == 0 {
-		l.fn.traits |= orderMatters
+		l.fn.traits |= communicates
 	}
 	return base
 }

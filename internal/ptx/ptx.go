@@ -97,5 +97,6 @@ type KernelInfo struct {
 	Registers   int  // an estimate of 32-bit registers for each thread, at most 255
 	MaxThreads  Dim3 // .maxntid, whose product bounds the block; zero if absent
 	ReqThreads  Dim3 // .reqntid; zero if absent
+	MaxSteps    int  // a bound on the instructions that one thread runs; 0 if it has loops or calls
 	Target      int  // .target of its source, as major*10+minor
 }

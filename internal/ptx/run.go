@@ -31,6 +31,7 @@ type grid struct {
 
 	mu                 sync.Mutex // guards the rest, and calls to Stdout and Poll
 	err                error
+	wait               *Fault
 	ticks, longestTick uint64
 }
 
@@ -55,9 +56,12 @@ func (k *Kernel) Run(launch *Launch) (Result, error) {
 		result.Warnings = first.warnings
 	} else {
 		first.work(g.blocks > 1)
-		g.spread(first, func(helper *worker) { k.giveBack(helper) })
+		for _, helper := range g.spread(first) {
+			k.giveBack(helper)
+		}
 	}
 	result.Nanos = launchNanos + max(g.longestTick, g.ticks/g.processors)
+	result.Wait = g.wait
 	err := g.err
 	k.giveBack(first)
 	return result, err
@@ -84,11 +88,11 @@ func (k *Kernel) validate(l *Launch) error {
 	return fmt.Errorf("%w: kernel %s cannot take %s", ErrLaunch, k.Name, problem)
 }
 
-// spread runs the remaining blocks on every core, the caller's included. Each helper is passed to
-// done once all have stopped.
-func (g *grid) spread(first *worker, done func(helper *worker)) {
+// spread runs the remaining blocks on every core, the caller's included. It gives the workers that
+// helped, once all have stopped.
+func (g *grid) spread(first *worker) []*worker {
 	if g.stopped.Load() || g.next.Load() >= g.end && len(first.resident) == 0 {
-		return
+		return nil
 	}
 	helpers := make([]*worker, min(uint64(runtime.GOMAXPROCS(0)-1), g.end-min(g.next.Load(), g.end)))
 	first.accompanied = len(helpers) > 0
@@ -100,10 +104,7 @@ func (g *grid) spread(first *worker, done func(helper *worker)) {
 	}
 	first.work(false)
 	g.helpers.Wait()
-	first.accompanied = false
-	for _, helper := range helpers {
-		done(helper)
-	}
+	return helpers
 }
 
 // stop ends the launch, unless something else did first.
@@ -128,16 +129,5 @@ func (g *grid) print(text []byte) {
 	defer g.mu.Unlock()
 	if _, err := g.launch.Stdout.Write(text); err != nil {
 		g.stopLocked(fmt.Errorf("writing the output of kernel %s: %w", g.kernel.Name, err))
-	}
-}
-
-func (g *grid) poll(waiting bool) {
-	if g.launch.Poll == nil {
-		return
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.err == nil {
-		g.stopLocked(g.launch.Poll(waiting))
 	}
 }

@@ -29,6 +29,12 @@ func (p *pageBits) set(start, end uint64) {
 	}
 }
 
+func (p *pageBits) add(other *pageBits) {
+	for i, word := range other {
+		p[i] |= word
+	}
+}
+
 func (p *pageBits) any(start, end uint64) bool { return p.differs(start, end, 0) }
 func (p *pageBits) all(start, end uint64) bool { return !p.differs(start, end, ^uint64(0)) }
 

@@ -3,6 +3,8 @@ package ptx
 import (
 	"strconv"
 	"strings"
+
+	"github.com/pihost/pihost/internal/ptx/syntax"
 )
 
 const specialRowBytes = warpSize * 4
@@ -92,6 +94,10 @@ func (l *lowering) specialValue(name string) operand {
 		return specialRow(blockBank, rowWorkspaceHigh)
 	case "%envreg2":
 		return specialRow(blockBank, rowWorkspaceLow)
+	case "%reserved_smem_offset_begin", "%reserved_smem_offset_0", "%reserved_smem_offset_1":
+		return l.reservedShared(0)
+	case "%reserved_smem_offset_end", "%reserved_smem_offset_cap":
+		return l.reservedShared(reservedSharedBytes)
 	case "%nwarpid":
 		return l.literal(width32, 64)
 	case "%cluster_ctarank":
@@ -114,6 +120,19 @@ func (l *lowering) specialValue(name string) operand {
 	}
 	l.refuse(Malformed, "%.80s is neither declared nor a supported special register", name)
 	return 0
+}
+
+// reservedSharedBytes is the shared memory that a block has besides its own, from sm_80 on.
+// Cooperative groups keep their tiles of several warps there.
+const reservedSharedBytes = 1024
+
+func (l *lowering) reservedShared(offset uint64) operand {
+	l.needs(80)
+	if l.reserved == nil {
+		l.reserved = &symbol{defined: true, variable: &syntax.Var{Space: syntax.Shared, Size: reservedSharedBytes, Align: 16}}
+	}
+	l.fn.shared = append(l.fn.shared, l.reserved)
+	return l.constant(width32, offset, l.reserved)
 }
 
 func (l *lowering) readClock(w width, shift int) operand {

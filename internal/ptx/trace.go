@@ -10,13 +10,26 @@ const (
 	readList = iota
 	writeList
 	atomicList
+	atomicReadList
 	lists
 )
+
+func (a *access) list() int {
+	switch {
+	case a.strong && a.kind == loads:
+		return atomicReadList
+	case a.strong:
+		return atomicList
+	case a.kind == loads:
+		return readList
+	}
+	return writeList
+}
 
 // examplesPerPage is how many accesses a page keeps as examples, for each list.
 const examplesPerPage = 3
 
-// example is an access that began a stretch of touched bytes.
+// example is the first access to a page by one instruction.
 type example struct {
 	block          uint64
 	site           int32
@@ -28,6 +41,24 @@ type touches struct {
 	bytes    pageBits
 	examples [examplesPerPage]example
 	count    int
+}
+
+func (t *touches) wants(site int32) bool {
+	return t.count < examplesPerPage && !slices.ContainsFunc(t.examples[:t.count], func(e example) bool { return e.site == site })
+}
+
+// absorb adds what another worker touched. The examples are those that one worker would have kept.
+func (t *touches) absorb(other *touches) {
+	t.bytes.add(&other.bytes)
+	all := append(append(make([]example, 0, 2*examplesPerPage), t.examples[:t.count]...), other.examples[:other.count]...)
+	slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(a.block, b.block) })
+	t.count = 0
+	for _, e := range all {
+		if t.wants(e.site) {
+			t.examples[t.count] = e
+			t.count++
+		}
+	}
 }
 
 type pageKey struct{ base, index uint64 } // of the region, and of the page in it
@@ -77,15 +108,22 @@ func (t *trace) page(r *Region, index uint64) *page {
 	p := reuse(&t.sparePages)
 	if p.pageKey, p.region = key, r; r.Written != nil && r.Written.wholeUntil(index) == index {
 		p.written = reuse(&t.spareTouches)
-		if part := r.Written.partial[index]; part != nil {
-			p.written.bytes = *part
-		}
+		p.refresh()
 	}
 	if t.pages == nil {
 		t.pages = map[pageKey]*page{}
 	}
 	t.pages[key], t.order, *slot = p, append(t.order, p), p
 	return p
+}
+
+// refresh adds what the region's shadow says is written, which can grow while a launch waits.
+func (p *page) refresh() {
+	if shadow := p.region.Written; shadow.wholeUntil(p.index) > p.index {
+		p.written.bytes.set(0, pageSize)
+	} else if part := shadow.partial[p.index]; part != nil {
+		p.written.bytes.add(part)
+	}
 }
 
 func (t *trace) touches(p *page, list int) *touches {
@@ -97,7 +135,7 @@ func (t *trace) touches(p *page, list int) *touches {
 
 func (t *trace) reset() {
 	for _, p := range t.order[:min(len(t.order), max(maxSpare-len(t.sparePages), 0))] {
-		for _, used := range [...]*touches{p.lists[readList], p.lists[writeList], p.lists[atomicList], p.written} {
+		for _, used := range [...]*touches{p.lists[readList], p.lists[writeList], p.lists[atomicList], p.lists[atomicReadList], p.written} {
 			if used != nil {
 				t.spareTouches = append(t.spareTouches, used)
 			}
@@ -133,14 +171,9 @@ func (w *warp) traceAccess(in *instr, r *Region, m mask) (unwritten mask) {
 // for which w.unwritten holds bits.
 func (w *warp) tracePage(in *instr, p *page, start, end uint64, m, already mask) (unwritten mask) {
 	a, base := &in.access, p.index<<pageShift
-	from, to, list := start-base, end-base, readList
-	if a.scoped {
-		list = atomicList
-	} else if a.kind == stores {
-		list = writeList
-	}
-	t := w.trace.touches(p, list)
-	if t.count < examplesPerPage && !t.bytes.any(max(from, 1)-1, to) {
+	from, to := start-base, end-base
+	t := w.trace.touches(p, a.list())
+	if t.wants(in.site) {
 		lane := m.first()
 		for w.offsets[lane]+uint64(a.size) <= start {
 			m &= m - 1
@@ -157,6 +190,7 @@ func (w *warp) tracePage(in *instr, p *page, start, end uint64, m, already mask)
 		return 0
 	}
 	if a.kind != stores && !p.written.bytes.all(from, to) {
+		p.refresh()
 		each(m, func(lane int) {
 			if !already.has(lane) {
 				w.unwritten[lane] = 0
@@ -191,14 +225,9 @@ func (t *trace) absorb(other *trace) {
 	for _, theirs := range other.order {
 		p := t.page(theirs.region, theirs.index)
 		for list, from := range theirs.lists {
-			if from == nil {
-				continue
+			if from != nil {
+				t.touches(p, list).absorb(from)
 			}
-			to := t.touches(p, list)
-			for i, word := range from.bytes {
-				to.bytes[i] |= word
-			}
-			to.count += copy(to.examples[to.count:], from.examples[:from.count])
 		}
 	}
 }
@@ -211,7 +240,7 @@ func (t *trace) footprints(g *grid) (all []Footprint) {
 			all = append(all, Footprint{Region: *p.region})
 		}
 		f := &all[len(all)-1]
-		for list, ranges := range [...]*[]Range{&f.Reads, &f.Writes, &f.Atomics} {
+		for list, ranges := range [...]*[]Range{&f.Reads, &f.Writes, &f.Atomics, &f.AtomicReads} {
 			if p.lists[list] != nil {
 				*ranges = p.lists[list].appendTo(*ranges, p.index<<pageShift, g)
 			}

@@ -53,11 +53,20 @@ type worker struct {
 
 	stalls, spins uint64 // sweeps in a row without progress, and without a finished block
 	stalledState  uint64
+	lastPoll      poll
 
 	trace    trace
 	warnings []*Fault
 	warned   map[int32]bool // by site
 	fences   atomic.Uint32
+}
+
+// poll is an atomic or volatile read of global memory.
+type poll struct {
+	warp    *warp
+	in      *instr
+	lane    int
+	address uint64
 }
 
 func (k *Kernel) takeWorker() *worker {
@@ -76,6 +85,7 @@ func (k *Kernel) giveBack(w *worker) {
 
 func (k *worker) join(g *grid) {
 	k.grid, k.launch, k.checks = g, &g.launch, g.launch.Check
+	k.accompanied = false
 	k.launchID++
 }
 
@@ -103,11 +113,31 @@ func (k *worker) work(onTrial bool) {
 		waiting := k.sweep()
 		if waiting || k.ticks-polled >= pollTicks {
 			polled = k.ticks
-			g.poll(waiting)
+			k.poll(waiting)
 		}
 		if onTrial && k.ticks >= soloTicks && (!k.checks || len(k.resident) == 0) {
 			return
 		}
+	}
+}
+
+func (k *worker) poll(waiting bool) {
+	g := k.grid
+	if g.launch.Poll == nil {
+		return
+	}
+	if waiting && k.checks && k.stalls == patience { // the caller may look at what it has written
+		k.trace.markWritten()
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.err != nil {
+		return
+	}
+	if g.stopLocked(g.launch.Poll(waiting)); g.err != nil && waiting {
+		p := k.lastPoll
+		g.wait = p.warp.accessFault(Deadlock, p.in, p.lane, p.address)
+		g.wait.Detail = "it spins, waiting for these bytes to change"
 	}
 }
 
@@ -137,7 +167,7 @@ func (k *worker) admit(singly bool) bool {
 
 // sweep runs each resident block once, and reports whether all that is left is waiting.
 func (k *worker) sweep() (waiting bool) {
-	k.progressed, k.sawGlobal, k.sawOutside = false, false, false
+	k.progressed, k.sawGlobal, k.sawOutside, k.lastPoll.in = false, false, false, nil
 	k.spins++
 	k.resident = slices.DeleteFunc(k.resident, func(b *block) bool {
 		before := b.ticks
@@ -151,8 +181,7 @@ func (k *worker) sweep() (waiting bool) {
 	if k.stalls++; k.progressed {
 		k.stalls = 0
 	}
-	// Only blocks with atomic or volatile accesses can rightly wait for each other.
-	mayWait := k.sawGlobal && k.kernel.entry.traits&orderMatters != 0
+	mayWait := k.lastPoll.in != nil
 	if mayWait && (k.stalls >= 2 || k.spins >= patience*patience) && k.admitMore() {
 		return false
 	}
