@@ -7,6 +7,7 @@ import (
 
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/cuda"
+	"github.com/pihost/pihost/plugins/cuda/driver"
 	"github.com/pihost/pihost/plugins/mock/internal/check"
 	"github.com/pihost/pihost/plugins/mock/profile"
 	"github.com/pihost/pihost/plugins/mock/sim"
@@ -26,12 +27,20 @@ type checking struct {
 
 // New is the mock's [plugins.Factory].
 func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
-	imitated, err := readProfile(options.Profile)
+	if len(options.Profile) == 0 {
+		var err error
+		if options.Profile, err = profile.Read(profile.Default); err != nil {
+			return nil, err
+		}
+	}
+	imitated, err := profile.Parse(options.Profile)
 	if err != nil {
 		return nil, fmt.Errorf("profile: %w", err)
 	}
 	drv := sim.New(imitated, sim.Config{Guest: host.GuestMemory(), Stdout: host.Stdout(), Inline: options.Check})
-	config := cuda.Config{Simulated: true, CheapCalls: true, Capture: profile.Capture}
+	// A capture of the simulation would pass its values off as measured.
+	given := func(driver.Driver) (string, error) { return string(options.Profile), nil }
+	config := cuda.Config{Simulated: true, CheapCalls: true, Capture: given}
 	if !options.Check {
 		backend, err := cuda.New(drv, host, options, config)
 		if err != nil {
@@ -47,11 +56,4 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 		return nil, err
 	}
 	return checking{newMachine(checker, imitated), checker, checker}, nil
-}
-
-func readProfile(text []byte) (*profile.Profile, error) {
-	if len(text) == 0 {
-		return profile.Load(profile.Default)
-	}
-	return profile.Parse(text)
 }

@@ -253,6 +253,7 @@ func (s *transcript) askEvents() {
 	start, end := must(s.EventCreate(s.ctx, true)), must(s.EventCreate(s.ctx, true))
 	untimed := must(s.EventCreate(s.ctx, false))
 	s.note("wait for an event never recorded", s.EventSynchronize(s.ctx, start))
+	s.note("query it", either(s.EventQuery(s.ctx, start)))
 	s.note("hold a stream for it", s.run(driver.Op{Kind: driver.OpWaitEvent, Event: start}))
 	s.note("time between events never recorded", errorOf(s.EventElapsedTime(s.ctx, start, end)))
 	for _, event := range []driver.Event{start, end, untimed} {

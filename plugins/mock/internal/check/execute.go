@@ -59,7 +59,7 @@ func (k *Checker) finish(c *command, err error) {
 		k.host.Complete(order, err)
 	}
 	k.retire(c)
-	k.graph.ended(c)
+	k.graph.ended(c, k.pendingCount == 0)
 	if k.history.crowded() {
 		k.history.sweep(k.oldestPending())
 	}
@@ -160,8 +160,7 @@ func (k *Checker) audit(c *command, touches iter.Seq[touch], waited bool) bool {
 		}
 		return found
 	}
-	// Every command that can still run then comes after this one.
-	last := k.awaited && c.queue.InOrder() && c.queue.pending == k.pendingCount
+	needed := !k.alone(c) // by later audits
 	room := rememberedSegments / 4
 	for t := range touches {
 		if t.listens {
@@ -172,7 +171,7 @@ func (k *Checker) audit(c *command, touches iter.Seq[touch], waited bool) bool {
 			k.halt(raceFinding(t.allocation, bytes, u, other))
 			return false
 		}
-		if !last && room > 0 {
+		if needed && room > 0 {
 			k.history.record(t.allocation, t.span, u)
 			room--
 		}

@@ -108,18 +108,18 @@ func copyOutFinding(c *command, a *allocation, gap span, total uint64, padding b
 	return r.call("copied by", c.origin).bytes(a, gap).Finding
 }
 
-// endlessWaitFinding takes commands that each wait for the next. The last is a kernel that spins.
-func endlessWaitFinding(chain []*command) plugins.Finding {
-	spinner := chain[len(chain)-1]
-	r := newReport(kindDeadlock, "a wait can never end: %s spins on memory that neither the waiting guest nor any command that can run will change", spinner).
-		call("spinning:", spinner.origin)
-	const shown = 8
-	for i := len(chain) - 2; i >= 0; i-- {
-		if i == 0 || len(chain)-i <= shown {
-			r.call("which holds up", chain[i].origin)
-		}
+// heldUp adds the first commands that wait, one for the other, behind one that never ends.
+func (r *report) heldUp(c *command) *report {
+	for shown := 0; shown < 8 && len(c.task.followers) > 0; shown++ {
+		c = c.task.followers[0]
+		r.call("which holds up", c.origin)
 	}
-	return r.Finding
+	return r
+}
+
+func endlessWaitFinding(c *command) plugins.Finding {
+	return newReport(kindDeadlock, "a wait can never end: %s spins on memory that neither the waiting guest nor another command will change", c).
+		call("launched by", c.origin).heldUp(c).Finding
 }
 
 // faultFinding describes a kernel's fault, unless it is one that the program means or that hardware reports as well as any check could.
@@ -137,19 +137,20 @@ func (k *Checker) faultFinding(c *command, fault *ptx.Fault) (plugins.Finding, b
 	case ptx.Misaligned:
 		r = newReport(kindMisaligned, "%s %s, which is misaligned", access, where)
 	case ptx.UnwrittenUse:
-		r = newReport(kindUnwritten, "%s uses a value from %s memory that nothing wrote", c, fault.Space)
+		r = newReport(kindUnwritten, "%s uses a value from %s memory", c, fault.Space)
 	case ptx.UnwrittenCopy:
-		r = newReport(kindUnwritten, "%s copies %s memory that nothing wrote, which may be padding", c, fault.Space)
+		r = newReport(kindUnwritten, "%s loads from %s memory", c, fault.Space)
 	case ptx.SharedRace:
-		r = newReport(kindSharedRace, "%s %s with no barrier since another thread's access", access, where)
+		r = newReport(kindSharedRace, "%s %s", access, where)
 	case ptx.DivergentBarrier:
-		r = newReport(kindDivergentBarrier, "not all threads of a block reach the same barrier in %s", c)
+		r = newReport(kindDivergentBarrier, "a block of %s diverges at a barrier", c)
 	case ptx.Deadlock:
-		r = newReport(kindDeadlock, "the threads of a block of %s wait for each other", c)
+		r = newReport(kindDeadlock, "%s can never end", c)
 	default:
 		return plugins.Finding{}, false
 	}
-	if fault.Detail != "" {
+	// The executor knows less than the checker about an address that it could not resolve.
+	if fault.Detail != "" && (fault.Kind != ptx.IllegalAddress || fault.Space != ptx.GlobalSpace) {
 		r.Message += ": " + fault.Detail
 	}
 	if fault.Other != nil && fault.Kind == ptx.UnwrittenUse {
@@ -158,6 +159,9 @@ func (k *Checker) faultFinding(c *command, fault *ptx.Fault) (plugins.Finding, b
 		r.Message += fmt.Sprintf(" (the other: %s)", fault.Other)
 	}
 	r.call("launched by", c.origin).thread(c, &fault.Site)
+	if fault.Kind == ptx.Deadlock {
+		r.heldUp(c)
+	}
 	if a != nil {
 		r.bytes(a, span{fault.Address - a.base, fault.Address - a.base + uint64(fault.Size)})
 	}

@@ -52,8 +52,9 @@ type cohort struct{ seenAt plugins.CommandID }
 
 // vertex is a command's place in the graph.
 type vertex struct {
-	// after holds the commands that it directly waits for, until it is seen or forgotten.
-	after []*command
+	// after holds the commands that it directly waits for, until it is pruned.
+	after  []*command
+	pruned bool
 	// own and others are a vector clock over queues that includes the command
 	// itself. others is shared between commands, and never changed.
 	own    reach
@@ -198,29 +199,33 @@ func (v *vertex) learn(news reach) {
 	v.others = others
 }
 
-// ended notes that a command has run, and forgets the oldest such if there are too many.
-func (g *graph) ended(c *command) {
+// ended notes that a command has run, and prunes the oldest such if there are
+// too many. With none left to run, no search will reach one that the guest has seen.
+func (g *graph) ended(c *command, idle bool) {
 	g.ran = append(g.ran, c)
-	for len(g.ran) > 0 && (len(g.ran) > g.remember || !g.ran[0].remembered()) {
+	for len(g.ran) > g.remember || idle && g.ran[0].seenAt != 0 {
 		oldest := g.ran[0]
 		g.ran[0], g.ran = nil, g.ran[1:]
-		if !oldest.remembered() {
-			continue
+		oldest.after, oldest.pruned = nil, true
+		if oldest.seenAt == 0 {
+			g.forget(oldest)
 		}
-		if g.cohort == nil {
-			g.cohort = &cohort{}
-		}
-		oldest.cohort, oldest.queue.cohort = g.cohort, g.cohort
-		oldest.queue.lastForgotten = max(oldest.queue.lastForgotten, oldest.id)
-		g.lastForgotten = max(g.lastForgotten, oldest.id)
-		g.drop(oldest)
 	}
+}
+
+func (g *graph) forget(c *command) {
+	if g.cohort == nil {
+		g.cohort = &cohort{}
+	}
+	c.cohort, c.queue.cohort = g.cohort, g.cohort
+	c.queue.lastForgotten = max(c.queue.lastForgotten, c.id)
+	g.lastForgotten = max(g.lastForgotten, c.id)
+	g.drop(c)
 }
 
 func (g *graph) drop(c *command) {
 	delete(g.unseen, c.id)
 	c.queue.unseen--
-	c.after = nil
 }
 
 // see records that the guest knows these commands to have ended, and so all before them.
@@ -232,10 +237,9 @@ func (g *graph) see(commands []*command) {
 		if !c.remembered() {
 			return nil
 		}
-		after := c.after
 		c.seenAt = g.lastID + 1
 		g.drop(c)
-		return after
+		return c.after
 	})
 }
 
@@ -251,7 +255,7 @@ func (g *graph) walk(from []*command, visit func(*command) []*command) {
 	g.stack = stack
 }
 
-// ordered reports whether first must end before second starts. The guest must not have seen second yet.
+// ordered reports whether first must end before second starts.
 func (g *graph) ordered(first, second *command) bool {
 	if first.id >= second.id {
 		return false
@@ -270,9 +274,9 @@ func (g *graph) ordered(first, second *command) bool {
 		switch {
 		case c == first, first.id <= c.floor, first.id <= known.through:
 			found = true
-		case known.latest < first.id, c.seenAt != 0 && first.remembered():
+		case known.latest < first.id:
 			// first is not behind this one.
-		case !c.remembered(), g.searchCredit <= 0:
+		case c.pruned, g.searchCredit <= 0:
 			found = true
 		default:
 			g.searchCredit -= len(c.after)

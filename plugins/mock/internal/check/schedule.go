@@ -124,6 +124,11 @@ func (k *Checker) oldestPending() plugins.CommandID {
 	return k.graph.lastID + 1
 }
 
+// alone reports whether the guest, and every command that has yet to run, waits for this one.
+func (s *schedule) alone(c *command) bool {
+	return s.awaited && (s.pendingCount == 1 || c.queue.InOrder() && c.queue.pending == s.pendingCount)
+}
+
 // want lets commands run, and all that they wait for.
 func (k *Checker) want(commands []*command) {
 	k.graph.walk(commands, func(c *command) []*command {

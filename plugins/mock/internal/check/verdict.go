@@ -62,10 +62,8 @@ func (k *Checker) reportSuspect() {
 
 // reportEndlessWait ends a run whose guest waits for target, which waits for a parked kernel.
 func (k *Checker) reportEndlessWait(target *command) {
-	chain := []*command{target}
-	for c := target; c.task.core == nil; {
-		c = firstPending(c.after)
-		chain = append(chain, c)
+	for target.task.core == nil {
+		target = firstPending(target.after)
 	}
-	k.halt(endlessWaitFinding(chain))
+	k.halt(endlessWaitFinding(target))
 }

@@ -1,0 +1,66 @@
+package check
+
+import (
+	"math/big"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/plugins"
+)
+
+// With many queues, a short memory and no credit, the graph may assume an order
+// that is not there. It must never miss one that is.
+func TestLimitsNeverInventARace(t *testing.T) {
+	unordered := 0
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		g := newGraph()
+		g.remember = []int{1, 8, 1000}[seed%3]
+		queues := make([]*queue, []int{2, 5, 3 * rememberedQueues}[seed/3%3])
+		for i := range queues {
+			queues[i] = &queue{Queue: plugins.Queue{Flags: abi.QueueFlags(i % 2)}}
+		}
+		var commands []*command
+		var before []*big.Int
+		seen := new(big.Int)
+		learn := func(set *big.Int, i int) { set.Or(set, before[i]).SetBit(set, i, 1) }
+		for n := range 300 {
+			c := &command{id: plugins.CommandID(n + 1), queue: queues[random.IntN(len(queues))]}
+			c.op = []plugins.Op{plugins.OpJoin, plugins.OpBarrier, plugins.OpFill}[min(2, random.IntN(12))]
+			set := new(big.Int).Set(seen)
+			var wait []plugins.CommandID
+			for i := random.IntN(4); i > 0 && n > 0; i-- {
+				earlier := max(0, n-1-random.IntN(12))
+				wait = append(wait, commands[earlier].id)
+				learn(set, earlier)
+			}
+			joins := c.queue.InOrder() || c.op == plugins.OpJoin || c.op == plugins.OpBarrier && len(wait) == 0
+			for i, earlier := range commands {
+				if earlier.queue == c.queue && (joins || earlier.op == plugins.OpBarrier) {
+					learn(set, i)
+				}
+			}
+			g.add(c, wait)
+			if seed%2 == 0 {
+				g.searchCredit = random.IntN(40)
+			}
+			for i, earlier := range commands {
+				if !g.ordered(earlier, c) {
+					if unordered++; set.Bit(i) == 1 {
+						t.Fatalf("seed %d: the graph lost the order of %d and %d", seed, earlier.id, c.id)
+					}
+				}
+			}
+			commands, before = append(commands, c), append(before, set)
+			if g.ended(c, true); random.IntN(50) == 0 {
+				i := random.IntN(n + 1)
+				g.see(commands[i : i+1])
+				learn(seen, i)
+			}
+		}
+	}
+	if unordered == 0 {
+		t.Error("the graph took everything for ordered")
+	}
+}
