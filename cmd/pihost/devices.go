@@ -52,10 +52,6 @@ func (f *devicesFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	config.CaptureProfile = f.saveProfile != ""
-	if config.CaptureProfile {
-		// The mock's profile must not pass for that of a reporter's machine.
-		config.Fallback = ""
-	}
 	backends, err := host.Describe(cmd.Context(), config)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"github.com/pihost/pihost/internal/plain"
 )
 
-// printDevices writes the lines of sycl-ls, and then the scores or the aspects.
+// printDevices writes the lines of sycl-ls, and then the scores and the aspects.
 func printDevices(w io.Writer, devices []deviceEntry, explain bool) error {
 	table := newTable(w)
 	for _, d := range devices {
@@ -22,9 +22,8 @@ func printDevices(w io.Writer, devices []deviceEntry, explain bool) error {
 	}
 	if explain {
 		printScores(table, devices)
-	} else {
-		printAspects(table, devices)
 	}
+	printAspects(table, devices)
 	return table.Flush()
 }
 

@@ -32,14 +32,6 @@ func LoadTable(text []byte, reverted []string) (Table, error) {
 			text = revertedTable
 		}
 	}
-	table, err := parseTable(text)
-	if err != nil {
-		return Table{}, fmt.Errorf("aspect table: %w", err)
-	}
-	return table, nil
-}
-
-func parseTable(text []byte) (Table, error) {
 	var content struct {
 		tomlfile.Header
 		Target []struct{ Architectures, Aspects []string }

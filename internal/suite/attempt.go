@@ -6,16 +6,20 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/plain"
-	"github.com/pihost/pihost/plugins"
 )
+
+// drainLimit ends the wait for output if a child of a backend still holds the pipe.
+const drainLimit = 10 * time.Second
 
 // attempt runs one cell with one seed.
 func (o *Options) attempt(ctx context.Context, cell Result, seed uint64) Result {
@@ -55,10 +59,9 @@ func (c *Case) execute(ctx context.Context, config host.Config, limit time.Durat
 		}
 		config.Stdin = bytes.NewReader(input)
 	}
-	config.Stdout, config.Stderr = output, output
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	result, err := host.Run(ctx, module, config)
+	result, err := runInto(ctx, module, config, output)
 	for _, finding := range result.Findings {
 		lines := finding.Lines()
 		if finding.Warning {
@@ -69,6 +72,23 @@ func (c *Case) execute(ctx context.Context, config host.Config, limit time.Durat
 	if err == nil && result.Verdict != host.Exited && result.Verdict != host.Faulted {
 		fmt.Fprintf(output, "pihost: %s\n", result.Message)
 	}
+	return result, err
+}
+
+// runInto gives the guest one pipe for both streams, so that its lines stay whole and in order.
+func runInto(ctx context.Context, module []byte, config host.Config, output io.Writer) (host.Result, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return host.Result{}, err
+	}
+	defer reader.Close()
+	var copying sync.WaitGroup
+	copying.Go(func() { _, _ = io.Copy(output, reader) })
+	config.Stdout, config.Stderr = writer, writer
+	result, err := host.Run(ctx, module, config)
+	writer.Close()
+	_ = reader.SetReadDeadline(time.Now().Add(drainLimit))
+	copying.Wait()
 	return result, err
 }
 
@@ -91,9 +111,7 @@ func endingOf(result host.Result, limit time.Duration) (_ Ending, inWords string
 
 func (r *Result) judge(result host.Result, missingOutput []string, limit time.Duration) {
 	r.Ending, r.Reason = endingOf(result, limit)
-	if i := slices.IndexFunc(result.Findings, func(f plugins.Finding) bool { return !f.Warning }); i >= 0 {
-		r.Finding = &result.Findings[i]
-	}
+	r.Findings = result.Findings
 	switch {
 	case r.Ending != r.Expected:
 		r.Status = Fail

@@ -17,7 +17,12 @@ const shownLines = 40
 // gives every result in full.
 func (r *Report) WriteText(w io.Writer, verbose bool) error {
 	var text strings.Builder
-	r.writeGrid(&text)
+	if len(r.Results) > 0 {
+		r.writeGrid(&text)
+	}
+	if len(r.Elsewhere) > 0 {
+		fmt.Fprintf(&text, "\nFor other backends or profiles: %s\n", plain.Line(strings.Join(r.Elsewhere, ", ")))
+	}
 	for i := range r.Results {
 		if result := &r.Results[i]; verbose || result.Status.Bad() {
 			result.writeDetails(&text, verbose)
@@ -66,7 +71,7 @@ func (r *Result) writeDetails(w *strings.Builder, verbose bool) {
 	}
 	fmt.Fprintf(w, "\n%s\n", plain.Line(heading))
 	// The bar keeps a guest's line from passing for one of the report's.
-	lines := plain.Lines(r.Output)
+	lines := r.outputLines()
 	if !verbose && len(lines) > shownLines {
 		fmt.Fprintf(w, "  %d lines left out; -v shows them\n", len(lines)-shownLines)
 		lines = lines[len(lines)-shownLines:]

@@ -88,13 +88,12 @@ func (c *junitCounts) add(status Status) {
 	}
 }
 
-// junit spells out control characters, most of which XML cannot hold.
 func (r *Result) junit() junitCase {
 	c := junitCase{
 		Name:   plain.Line(r.Test),
 		Class:  plain.Line(r.Target),
 		Time:   junitTime(r.Seconds),
-		Output: strings.Join(plain.Lines(r.Output), "\n"),
+		Output: strings.Join(r.outputLines(), "\n"),
 	}
 	note := &junitNote{Message: plain.Line(r.Reason), Text: r.Replay}
 	switch r.Status {

@@ -1,8 +1,10 @@
 package suite
 
 import (
+	"strings"
 	"time"
 
+	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -38,8 +40,8 @@ type Result struct {
 	Seconds float64 `json:"seconds"`
 	// Output is the end of what the guest and pihost printed.
 	Output string `json:"output,omitempty"`
-	// Finding is the fault that a check found.
-	Finding *plugins.Finding `json:"finding,omitempty"`
+	// Findings has the warnings, and the fault if a check found one.
+	Findings []plugins.Finding `json:"findings,omitempty"`
 	// Replay is a shell command that repeats the run.
 	Replay string `json:"replay,omitempty"`
 
@@ -47,15 +49,22 @@ type Result struct {
 	target *Target
 }
 
+// outputLines is the output, safe for a terminal and for XML.
+func (r *Result) outputLines() []string {
+	return plain.Lines(strings.ReplaceAll(r.Output, "\t", "    "))
+}
+
 // reportFormat changes when a key of the JSON form goes or changes meaning.
 const reportFormat = 1
 
 // Report holds the results, row by row.
 type Report struct {
-	Format  int           `json:"format"`
-	Targets []*Target     `json:"targets"`
-	Results []Result      `json:"results"`
-	Elapsed time.Duration `json:"-"`
+	Format  int       `json:"format"`
+	Targets []*Target `json:"targets"`
+	Results []Result  `json:"results"`
+	// Elsewhere names the tests that are for no backend or profile of this matrix.
+	Elsewhere []string      `json:"elsewhere,omitempty"`
+	Elapsed   time.Duration `json:"-"`
 }
 
 // Count returns how many results have a status.

@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -59,7 +60,16 @@ func Run(ctx context.Context, cases []Case, options Options) (*Report, error) {
 	if ctx.Err() != nil {
 		return nil, errors.New("interrupted")
 	}
-	return &Report{Format: reportFormat, Targets: targets, Results: cells, Elapsed: time.Since(start)}, nil
+	report := &Report{Format: reportFormat, Results: cells, Elapsed: time.Since(start)}
+	for i := range cases {
+		if !slices.ContainsFunc(targets, cases[i].isFor) {
+			report.Elsewhere = append(report.Elsewhere, cases[i].Name)
+		}
+	}
+	report.Targets = slices.DeleteFunc(targets, func(t *Target) bool {
+		return !slices.ContainsFunc(cells, func(cell Result) bool { return cell.target == t })
+	})
+	return report, nil
 }
 
 // plan returns the shard's cells. Those that will run have no status yet.

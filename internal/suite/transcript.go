@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"sync"
 )
 
 // keptOutput is how many of a run's last bytes of output a report shows.
@@ -13,7 +12,6 @@ const keptOutput = 32 << 10
 // transcript takes all that a run prints. It keeps only the end, and looks for
 // the wanted texts as the rest goes by.
 type transcript struct {
-	mu      sync.Mutex
 	tail    []byte
 	dropped int
 	missing []string
@@ -22,8 +20,6 @@ type transcript struct {
 func newTranscript(wanted []string) *transcript { return &transcript{missing: slices.Clone(wanted)} }
 
 func (t *transcript) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	for chunk := range slices.Chunk(p, keptOutput) {
 		if t.tail = append(t.tail, chunk...); len(t.tail) >= 2*keptOutput {
 			t.searchAndTrim()
@@ -42,8 +38,6 @@ func (t *transcript) searchAndTrim() {
 
 // end returns the output, and the wanted texts that it lacked.
 func (t *transcript) end() (output string, missing []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.searchAndTrim()
 	if t.dropped > 0 {
 		output = fmt.Sprintf("[%d bytes left out]\n", t.dropped)

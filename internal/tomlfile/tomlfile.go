@@ -55,7 +55,7 @@ func Decode(text []byte, format int, into any) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	f := File{lowerBooleans(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))}
+	f := File{tidy(text)}
 
 	// The version goes first: a later format's keys are not the reader's mistake.
 	var header Header
@@ -91,17 +91,21 @@ func (f File) Choice(path, value string, choices ...string) (string, error) {
 	return "", f.Errorf(path, "%q is not one of %s", value, strings.Join(choices, ", "))
 }
 
-// booleanOrText also matches strings and comments, so that a boolean inside one is passed over.
-var booleanOrText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"""(?s:\\.|[^\\])*?"""|'''(?s:.)*?'''|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?|#.*|=[ \t]*(?i:true|false)\b`)
+// slipOrText also matches strings and comments, so that what is inside them is passed over.
+var slipOrText = sync.OnceValue(func() *regexp.Regexp {
+	const text = `"""(?s:\\.|[^\\])*?"""|'''(?s:.)*?'''|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?|#.*`
+	return regexp.MustCompile(text + `|\x{A0}|=[ \t\x{A0}]*(?i:true|false)\b`)
 })
 
-func lowerBooleans(text []byte) []byte {
-	return booleanOrText().ReplaceAllFunc(text, func(match []byte) []byte {
-		if match[0] == '=' {
-			return bytes.ToLower(match)
+// tidy mends what TOML forbids but has only one meaning: line ends, True, and
+// the no-break spaces that come with text copied from a web page.
+func tidy(text []byte) []byte {
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	return slipOrText().ReplaceAllFunc(text, func(match []byte) []byte {
+		if strings.IndexByte(`"'#`, match[0]) >= 0 {
+			return match
 		}
-		return match
+		return bytes.ReplaceAll(bytes.ToLower(match), []byte("\u00a0"), []byte(" "))
 	})
 }
 

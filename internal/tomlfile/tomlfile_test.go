@@ -64,6 +64,8 @@ func TestSavedFormsReadAlike(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"CRLF":            crlf,
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
+		"no-break space":  strings.ReplaceAll(clean, "fast = true", "\u00a0fast\u00a0=\u00a0True"),
 		"BOM":             "\ufeff" + clean,
 		"UTF-16LE":        utf16(unicode.LittleEndian),
 		"UTF-16BE":        utf16(unicode.BigEndian),
