@@ -40,9 +40,11 @@ func startBackends(ctx context.Context, config *Config, links []*os.File, memory
 	for i, name := range config.Backends {
 		starting.Go(func() {
 			files := [control.FileCount]*os.File{control.LinkFile: links[i], control.MemoryFile: memory, control.StdoutFile: stdout}
-			backends[i], errs[i] = startBackend(ctx, config, name, files[:])
+			config := *config
+			config.Index = i
+			backends[i], errs[i] = startBackend(ctx, &config, name, files[:])
 			if err := errs[i]; config.Fallback != "" && (errors.Is(err, errNotInstalled) || errors.Is(err, plugins.ErrNoDriver)) {
-				if backends[i], errs[i] = startBackend(ctx, config, config.Fallback, files[:]); errs[i] == nil {
+				if backends[i], errs[i] = startBackend(ctx, &config, config.Fallback, files[:]); errs[i] == nil {
 					backends[i].standsInFor = err
 				}
 			}

@@ -91,6 +91,9 @@ type Options struct {
 	Reverted []string
 	// Profile is the text of the machine profile that a simulated backend imitates.
 	Profile []byte
+	// Index is the backend's place among those of the run, which the host fills
+	// in. A backend that chooses its own addresses keeps them apart by it.
+	Index int
 	// CaptureProfile asks for [Description.Profile].
 	CaptureProfile bool
 }

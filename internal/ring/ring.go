@@ -8,6 +8,7 @@ package ring
 import (
 	"errors"
 	"sync/atomic"
+	"time"
 	"unsafe"
 )
 
@@ -50,6 +51,8 @@ type End struct {
 	// peerRead is a recent value of peer.read, which spares most writes a cache miss.
 	peerRead uint64
 	woken    atomic.Bool
+	// crowdedUntil is when to try yielding again.
+	crowdedUntil time.Duration
 }
 
 // Open returns one end of the ring in memory, which must be Size bytes.

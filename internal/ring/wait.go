@@ -46,7 +46,7 @@ type Wait struct {
 	// are then a small share of the time already spent.
 	Polling bool
 
-	start time.Time
+	start time.Duration
 }
 
 const (
@@ -54,15 +54,36 @@ const (
 	longestPoll  = 5 * time.Millisecond
 )
 
+// A yield to a busy process loses a whole time slice, where a sleeper would be
+// woken ahead of it. So after a slow yield an end only sleeps, for long enough
+// that trying again costs little.
+const (
+	slowYield      = 500 * time.Microsecond
+	crowdedFactor  = 50
+	longestCrowded = 250 * time.Millisecond
+	crowdedSpin    = 2 * time.Microsecond
+)
+
+// epoch makes times plain monotonic readings, which are the cheapest.
+var epoch = time.Now()
+
 // Pause spins, yields or sleeps once, by how long the wait has lasted.
 func (e *End) Pause(w *Wait) {
-	if w.start.IsZero() {
-		w.start = time.Now()
+	now := time.Since(epoch)
+	if w.start == 0 {
+		w.start = now
 	}
-	switch waited := time.Since(w.start); {
-	case waited < w.Pace.Spin:
-	case waited < w.Pace.Busy:
+	pace := w.Pace
+	if now < e.crowdedUntil {
+		pace = Pace{Spin: min(pace.Spin, crowdedSpin)}
+	}
+	switch waited := now - w.start; {
+	case waited < pace.Spin:
+	case waited < pace.Busy:
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+		if lost := time.Since(epoch) - now; lost > slowYield {
+			e.crowdedUntil = now + min(crowdedFactor*lost, longestCrowded)
+		}
 	case w.Polling:
 		timeout := unix.NsecToTimespec(int64(min(waited/pollingShare, longestPoll)))
 		e.sleep(w.ForRoom, &timeout)

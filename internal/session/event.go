@@ -23,8 +23,10 @@ type event struct {
 	code         *lifetime
 	// callbacksOwed counts its callbacks that have not yet returned.
 	callbacksOwed uint32
-	usesMirrors   bool
-	rare          *eventExtras
+	// named says that it has been in a wait list.
+	named       bool
+	usesMirrors bool
+	rare        *eventExtras
 }
 
 // eventExtras is what most events never need.
@@ -160,5 +162,9 @@ func (s *Session) eventRelease(e *event) error {
 func (s *Session) forget(e *event) {
 	if e.refs == 0 && e.callbacksOwed == 0 {
 		s.handles.remove(&e.object)
+		// A backend may then spare the device a progress marker.
+		if e.status == abi.EventRunning && !e.named && e.rare == nil {
+			e.backend.Unwatch(e.id)
+		}
 	}
 }

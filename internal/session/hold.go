@@ -27,7 +27,7 @@ func (s *Session) holdBack(e *event, w *work, waits []*event) bool {
 		}
 	}
 	for _, other := range waits {
-		if other.queue != nil && other.backend == e.backend {
+		if other.named = true; other.queue != nil && other.backend == e.backend {
 			follow(other)
 		} else if !other.finished() {
 			other.extras().awaiters = append(other.extras().awaiters, e)

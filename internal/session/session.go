@@ -32,7 +32,7 @@ type Config struct {
 	Filters  selection.Filters
 	// Aspects loads the table, which few guests ask about.
 	Aspects func() (aspects.Table, error)
-	Faults   []inject.Fault
+	Faults  []inject.Fault
 	// Trace gets a line for each call, if it is not nil.
 	Trace io.Writer
 	// Report gets findings and warnings.

@@ -69,6 +69,14 @@ func (c *Client) Submit(m *Command) {
 	must(c.flush(c.gather))
 }
 
+// Unwatch says that nothing can wait for a command by itself any more. It rides
+// with the next message, since it is only an opportunity.
+func (c *Client) Unwatch(id plugins.CommandID) {
+	encoder, start := c.begin(kindUnwatch)
+	u64(encoder, &id)
+	c.seal(start)
+}
+
 // Send sends a request that has no answer.
 func (n Notice[In]) Send(c *Client, request In) {
 	encoder, start := c.begin(n.kind)

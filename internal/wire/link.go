@@ -28,6 +28,7 @@ type kind uint8
 
 const (
 	kindCommand kind = iota
+	kindUnwatch
 	kindReply
 	kindCompleted
 	kindTimes

@@ -116,6 +116,8 @@ func (s *Server) receive() error {
 		}
 		if k == kindCommand {
 			err = s.accept(c)
+		} else if k == kindUnwatch {
+			err = s.unwatch(c)
 		} else if index := int(k) - int(kindMethod); index >= 0 && index < len(methods) {
 			s.submit()
 			err = methods[index](s, c)
@@ -150,6 +152,17 @@ func (s *Server) accept(c *codec) error {
 	s.pending++
 	s.batch = append(s.batch, &m.Command.Command)
 	return nil
+}
+
+// unwatch changes only a command that the backend has yet to see.
+func (s *Server) unwatch(c *codec) error {
+	var id plugins.CommandID
+	if u64(c, &id); len(s.batch) > 0 && id >= s.batch[0].ID {
+		if m := s.Pending(id); m != nil {
+			m.Watched = false
+		}
+	}
+	return c.finished()
 }
 
 func (s *Server) submit() {
