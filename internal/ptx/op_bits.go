@@ -123,10 +123,18 @@ func lowerFindNthBit(l *lowering) {
 	}, t, t, t, t)
 }
 
+// fieldBounds is what the hardware makes of a start or a length above 255, which PTX rules out.
+func fieldBounds(t syntax.Type, start, length uint64) (uint64, uint64) {
+	if t.Bits == 32 {
+		return start & 0xff, length & 0xff
+	}
+	return start, length
+}
+
 func lowerExtractField(l *lowering) {
 	t := l.typeIn(wordTypes...)
 	l.apply(func(a, start, length, _ uint64) uint64 {
-		start, length = start&0xff, length&0xff
+		start, length = fieldBounds(t, start, length)
 		switch {
 		case length == 0:
 			return 0
@@ -141,13 +149,16 @@ func lowerExtractField(l *lowering) {
 }
 
 func insertField(field, into, start, length uint64) uint64 {
-	place := (uint64(1)<<(length&0xff) - 1) << (start & 0xff)
-	return into&^place | field<<(start&0xff)&place
+	place := (uint64(1)<<length - 1) << start
+	return into&^place | field<<start&place
 }
 
 func lowerInsertField(l *lowering) {
 	t := l.typeIn("b32", "b64")
-	l.apply(insertField, t, t, t, b32Type, b32Type)
+	l.apply(func(field, into, start, length uint64) uint64 {
+		start, length = fieldBounds(t, start, length)
+		return insertField(field, into, start, length)
+	}, t, t, t, b32Type, b32Type)
 	l.last().taint = movesTwo
 }
 

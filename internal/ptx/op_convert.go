@@ -127,10 +127,9 @@ func (l *lowering) floatToInteger(to, from syntax.Type) operation {
 // conversionToFloat gives a loop for the common conversions, and an operation for the rest.
 func (l *lowering) conversionToFloat(to, from syntax.Type) (runFunc, operation) {
 	mode, flushes := l.oneOf("rn", "rz", "rm", "rp", "rni", "rzi", "rmi", "rpi"), l.has("ftz")
-	rounding, integral := roundingNamed(mode), len(mode) == 3
-	in := floatMode{Format: formatOf(from), flushes: flushes && from.Bits == 32}
+	in := floatMode{Format: formatOf(from), flushes: flushes && from.Bits == 32 && formatOf(to) != fp.Half}
 	out := floatMode{Format: formatOf(to), flushes: flushes && to.Bits == 32, saturates: l.has("sat"), relu: l.has("relu")}
-	finite := to.Bits == 16 && l.has("satfinite")
+	rounding, integral, finite := out.rounding(mode), len(mode) == 3, to.Bits == 16 && l.has("satfinite")
 	plain := rounding == fp.NearestEven && !integral && !out.saturates && !out.relu
 	switch {
 	case !from.IsFloat() && plain && from.Bits == 32 && to.Bits > 16:
@@ -154,7 +153,7 @@ func (l *lowering) conversionToFloat(to, from syntax.Type) (runFunc, operation) 
 	return nil, func(a, _, _, _ uint64) uint64 {
 		value := in.input(a)
 		if integral {
-			value = fp.Integral(value, rounding)
+			value = fp.Integral(value, roundingNamed(mode))
 		}
 		result := out.output(out.Round(value, rounding))
 		if finite {
@@ -180,11 +179,14 @@ func (l *lowering) lowerNarrowFloats() bool {
 	rounding, finite := roundingNamed(l.mustHave("rn", "rz", "rna")), l.has("satfinite")
 	element := func(a uint64) uint64 {
 		value := from.Value(a)
-		if result := to.output(to.Round(value, rounding)); !finite || value != value {
-			return result
-		} else {
-			return to.Finite(result)
+		if math.IsNaN(value) && rounding == fp.NearestAway { // the hardware only cuts its bits
+			return a>>(from.Fraction-to.Fraction) - truth(finite)
 		}
+		result := to.Round(value, rounding)
+		if finite && !math.IsNaN(value) {
+			result = to.Finite(result)
+		}
+		return to.output(result)
 	}
 	toSize, fromSize := 1+to.Exponent+to.Fraction, 1+from.Exponent+from.Fraction
 	result := syntax.Type{Class: syntax.Bits, Bits: 2 * toSize}

@@ -83,8 +83,20 @@ func roundingNamed(name string) fp.Rounding {
 	return fp.NearestEven
 }
 
+// rounding is the direction that a modifier names, with the mode's flushing.
+func (f *floatMode) rounding(name string) fp.Rounding {
+	if f.flushes && f.Format != fp.Double {
+		return roundingNamed(name) | fp.Flushing
+	}
+	return roundingNamed(name)
+}
+
 func lowerFloatArithmetic(l *lowering) {
-	f, rounding := l.floatMode(floatTypes...), roundingNamed(l.oneOf("rn", "rz", "rm", "rp"))
+	f, directions := l.floatMode(floatTypes...), []string{"rn", "rz", "rm", "rp"}
+	if f.t.Bits == 16 {
+		directions = directions[:1]
+	}
+	rounding := f.rounding(l.oneOf(directions...))
 	f.saturates, f.relu = l.has("sat"), f.t.Bits == 16 && l.has("relu")
 	var op func(a, b, c float64) uint64
 	n, single, double := 2, runFunc(nil), runFunc(nil)
@@ -111,7 +123,7 @@ func lowerFloatArithmetic(l *lowering) {
 
 func lowerFloatDivide(l *lowering) {
 	f, mode := l.floatMode("f32", "f64"), l.mustHave("rn", "rz", "rm", "rp", "approx", "full")
-	switch rounding := roundingNamed(mode); {
+	switch rounding := f.rounding(mode); {
 	case mode == "approx":
 		l.applyFloat(&f, 2, func(a, b, _ float64) uint64 {
 			if math.Abs(b) > 0x1p126 { // it multiplies by a reciprocal, which is then zero
@@ -128,7 +140,8 @@ func lowerFloatDivide(l *lowering) {
 
 func lowerRoot(l *lowering) {
 	f, mode := l.floatMode("f32", "f64"), l.mustHave("rn", "rz", "rm", "rp", "approx")
-	rounding := roundingNamed(mode)
+	f.flushes = f.flushes && (f.t.Bits == 32 || mode == "approx") // as on the hardware
+	rounding := f.rounding(mode)
 	op := func(a, _, _ float64) uint64 { return f.Sqrt(a, rounding) }
 	switch l.opcode() {
 	case "rcp":

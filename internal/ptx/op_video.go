@@ -70,17 +70,19 @@ func lowerScalarVideo(l *lowering) {
 	dSigned, aSigned, bSigned := l.videoSigns(name)
 	op, saturates, second := l.videoOperation(name), l.has("sat"), l.oneOf("add", "min", "max")
 	given := l.operands(min(max(len(l.statement.Operands), 3), 4))
-	d, dField := l.videoField(given[0])
+	if strings.Contains(given[0].Name, ".") { // an H100 does not do as PTX says
+		l.refuse(Unsupported, "merging into part of the destination is not supported")
+	}
 	a, aField := l.videoField(given[1])
 	b, bField := l.videoField(given[2])
 	c := l.literal(width32, 0)
 	if len(given) == 4 {
 		c = l.source(given[3], b32Type)
 	}
-	l.compute(l.destination(d, width32), func(a, b, c, _ uint64) uint64 {
+	l.compute(l.destination(given[0], width32), func(a, b, c, _ uint64) uint64 {
 		value := op(extend(a>>aField.shift, aField.size, aSigned), extend(b>>bField.shift, bField.size, bSigned))
 		if saturates {
-			value = int64(saturate(value, dField.size, dSigned))
+			value = int64(saturate(value, 32, dSigned))
 		}
 		switch other := extend(c, 32, dSigned); second {
 		case "add":
@@ -90,7 +92,7 @@ func lowerScalarVideo(l *lowering) {
 		case "max":
 			return uint64(max(value, other))
 		}
-		return insertField(uint64(value), c, uint64(dField.shift), uint64(dField.size))
+		return uint64(value)
 	}, l.source(a, b32Type), l.source(b, b32Type), c)
 }
 

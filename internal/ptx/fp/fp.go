@@ -17,6 +17,10 @@ const (
 	Down
 	Up
 	NearestAway
+
+	// Flushing, added to a direction, gives zero for a result that is below the normal numbers
+	// even when rounded to full precision. It is for formats narrower than Double.
+	Flushing Rounding = 8
 )
 
 // Format is a binary floating-point format.
@@ -107,6 +111,11 @@ func (f Format) Round(x float64, rounding Rounding) uint64 {
 	}
 	exponent := int(bits>>52&0x7ff) - 1023 + f.bias()
 	significand := bits&(1<<52-1) | 1<<52
+	if rounding&Flushing != 0 {
+		if rounding &^= Flushing; exponent < 1 && f.Round(2*x, rounding)&^sign < 2<<f.Fraction {
+			return sign
+		}
+	}
 	dropped := min(52-int(f.Fraction)+max(1-exponent, 0), 60)
 	magnitude := uint64(max(exponent-1, 0))<<f.Fraction + significand>>dropped
 	rest, half := significand&(1<<dropped-1), uint64(1)<<(dropped-1)
@@ -141,7 +150,7 @@ func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 func (f Format) Add(a, b float64, rounding Rounding) uint64 {
 	sum := a + b
 	switch {
-	case sum == 0 && rounding == Down:
+	case sum == 0 && rounding&^Flushing == Down:
 		return f.Round(-(-a - b), rounding) // an exact zero is then negative, unless both are +0
 	case !isFinite(a) || !isFinite(b) || f == Double && rounding == NearestEven:
 		return f.Round(sum, rounding)

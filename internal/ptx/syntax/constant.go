@@ -34,7 +34,7 @@ func (o Operand) As(t Type) (uint64, bool) {
 	switch {
 	case o.Kind == Integer && (!t.IsFloat() || t.Bits == 16):
 		return o.Value, true
-	case o.Kind == Single && t.Bits == 32, o.Kind == Double && t.Bits == 64:
+	case o.Kind == Single && t.Bits >= 32, o.Kind == Double && t.Bits == 64:
 		return o.Value, holdsFloats
 	case t.Bits == 32:
 		return uint64(math.Float32bits(float32(c.float()))), holdsFloats
