@@ -77,24 +77,38 @@ func TestAdviceChangesPlacement(t *testing.T) {
 
 func TestPrefetchMovesData(t *testing.T) {
 	newPagedRig(t)
-	self, err := os.Executable()
-	must(t, err)
-	path := filepath.Join(t.TempDir(), spyName)
-	must(t, os.Symlink(self, path))
 	for scenario, want := range map[string][]string{"prefetch": {fmt.Sprint("stored ", 8*mib)}, "no-prefetch": nil} {
-		out := play(t, guesttest.Unchecked, host.Config{Backends: []string{path}}, fmt.Sprint("-size=", 8*mib), scenario)
+		out := play(t, guesttest.Unchecked, withSpy(t), fmt.Sprint("-size=", 8*mib), scenario)
 		if !slices.Equal(out.Warnings, want) {
 			t.Errorf("with %s the backend said %q, want %q", scenario, out.Warnings, want)
 		}
 	}
 }
 
-// spyName is the name under which this program is a backend: the mock, with a warning for each store.
+func TestNoWriteIsLostWhenCompared(t *testing.T) {
+	onSystems(t, func(t *testing.T) {
+		if out := play(t, guesttest.Unchecked, withSpy(t), losing...); !slices.Contains(out.Warnings, fmt.Sprint("stored ", mib)) {
+			t.Error("nothing was mirrored")
+		}
+	}, refused)
+}
+
+// spyName is the name under which this program is a backend: the mock, which
+// mirrors even what cannot be paged, and warns of each store.
 const spyName = "pihost-backend-spy"
+
+func withSpy(t *testing.T) host.Config {
+	self, err := os.Executable()
+	must(t, err)
+	path := filepath.Join(t.TempDir(), spyName)
+	must(t, os.Symlink(self, path))
+	return host.Config{Backends: []string{path}}
+}
 
 type spy struct {
 	plugins.Backend
 	plugins.Mirror
+	plugins.Relocator
 	host plugins.Host
 }
 
@@ -103,7 +117,12 @@ func newSpy(h plugins.Host, options plugins.Options) (plugins.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spy{backend, backend.(plugins.Mirror), h}, nil
+	return spy{backend, backend.(plugins.Mirror), backend.(plugins.Relocator), h}, nil
+}
+
+func (s spy) Allocate(a plugins.Allocation) (plugins.Placement, error) {
+	a.Paged = true
+	return s.Backend.Allocate(a)
 }
 
 func (s spy) Store(t plugins.Transfer, twin []byte) error {

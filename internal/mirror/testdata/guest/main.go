@@ -57,7 +57,7 @@ func main() {
 	session = get(pi.Open(0, pi.PTX(ptx)))
 	queue = session.Queue.WithoutEvents()
 	add, follow = get(session.Program.Kernel("add")), get(session.Program.Kernel("follow"))
-	sizes := []int{1000, 200_001, 5<<20 + 3}
+	sizes := []int{1000, 1 << 20, 3<<20 + 3}
 	if *only > 0 {
 		sizes = []int{*only}
 	}
