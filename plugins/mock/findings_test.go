@@ -163,7 +163,7 @@ var faults = []struct {
 		r.launch(r.queue(inOrder), "relay", 1, a, b)
 		r.launch(q, "relay", 1, b, a)
 		r.wait(r.fill(q, b, 4, 1))
-	}, report: []string{"deadlock: a wait can never end: kernel relay of launch (call 4", "which holds up fill (call 5"}},
+	}, report: []string{"deadlock: a wait can never end: kernel relay of launch (call 4", "which holds up fill (call 5", "kernels.cu:31", "allocated by alloc (call 2"}},
 }
 
 func writeBesideKernel(r *rig, q plugins.ObjectID) {

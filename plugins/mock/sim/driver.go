@@ -93,6 +93,9 @@ type context struct {
 	fault    atomic.Pointer[driver.Error]
 	failOnce sync.Once
 	failed   chan struct{} // closed once fault is set
+	// noticed says that a call has returned the fault. Until one has, calls that
+	// do not ask after work go on succeeding, as they do while a real kernel runs.
+	noticed bool
 }
 
 func (c *context) has(attribute driver.Attribute) bool { return c.Attributes[attribute] != 0 }
@@ -105,12 +108,13 @@ func (c *context) ruin(fault *driver.Error) {
 	})
 }
 
-// sticky returns the error that ruined the context, as the answer to a call.
+// sticky returns the error that ruined the context, as the answer to a call that asks after its work.
 func (c *context) sticky(call string) error {
 	fault := c.fault.Load()
 	if fault == nil {
 		return nil
 	}
+	c.noticed = true
 	repeated := *fault
 	repeated.Call = call
 	return &repeated
@@ -126,7 +130,10 @@ func (d *Driver) enter(call string, ctx driver.Context) (*context, error) {
 		return nil, refuse(call, driver.ErrInvalidContext, "there is no context %d", ctx)
 	}
 	c := d.contexts[ctx-1]
-	return c, c.sticky(call)
+	if c.noticed {
+		return c, c.sticky(call)
+	}
+	return c, nil
 }
 
 func (d *Driver) device(call string, device driver.Device) (*context, error) {

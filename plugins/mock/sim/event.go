@@ -82,9 +82,11 @@ func (d *Driver) EventElapsedTime(ctx driver.Context, start, end driver.Event) (
 
 // EventQuery implements [driver.Streams].
 func (d *Driver) EventQuery(ctx driver.Context, handle driver.Event) (bool, error) {
-	e, err := lookUp(d, "cuEventQuery", ctx, d.events, handle)
+	const call = "cuEventQuery"
+	e, err := lookUp(d, call, ctx, d.events, handle)
 	if err != nil {
 		return false, err
 	}
-	return e.last == nil || e.last.passed(), nil
+	err = e.owner.sticky(call)
+	return err == nil && (e.last == nil || e.last.passed()), err
 }

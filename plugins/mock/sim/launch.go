@@ -16,6 +16,13 @@ type Launch struct {
 	command uint64
 }
 
+// short reports whether the launch takes less time to run than to hand to another goroutine.
+func (l *Launch) short() bool {
+	const warpSize, mostWarpSteps = 32, 4096
+	steps, warps := uint64(l.Kernel.MaxSteps), (l.Block.Count()+warpSize-1)/warpSize
+	return steps > 0 && l.Grid.Count() <= mostWarpSteps/(steps*warps)
+}
+
 // launchLimits are a device's attributes, read once.
 type launchLimits struct {
 	grid, block     [3]uint32
@@ -81,7 +88,10 @@ func (c *context) pollKernel(waiting bool) error {
 	if waiting {
 		time.Sleep(spinPause)
 	}
-	return c.sticky("")
+	if fault := c.fault.Load(); fault != nil {
+		return fault
+	}
+	return nil
 }
 
 func resultOf(err error) driver.Result {

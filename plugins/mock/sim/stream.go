@@ -26,7 +26,7 @@ type stream struct {
 func (w *work) quick() bool {
 	switch w.kind {
 	case driver.OpLaunch:
-		return false
+		return w.launch.short()
 	case driver.OpWaitEvent:
 		return w.mark.passed()
 	default:

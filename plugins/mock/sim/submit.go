@@ -23,7 +23,6 @@ func (d *Driver) Submit(ctx driver.Context, batch *driver.Batch) (int, error) {
 	if len(batch.Ops) == 0 {
 		return 0, nil
 	}
-	// Work of this batch that faults is asynchronous: only a later call reports it.
 	c, err := d.enter(batch.Ops[0].Kind.String(), ctx)
 	if err != nil {
 		return 0, err

@@ -67,7 +67,7 @@ func (r *report) thread(c *command, site *ptx.Site) *report {
 	return r
 }
 
-// bytes adds a part of an allocation. An offset before its start has wrapped around.
+// bytes adds a part of an allocation.
 func (r *report) bytes(a *allocation, s span) *report {
 	r.Memory = &plugins.MemorySpan{Allocation: a.name, Base: abi.USMPtr(a.base), Size: a.size, Offset: int64(s.start), Length: s.size()}
 	return r.call("allocated by", a.origin).call("freed by", a.freedBy)
@@ -117,17 +117,33 @@ func (r *report) heldUp(c *command) *report {
 	return r
 }
 
-func endlessWaitFinding(c *command) plugins.Finding {
-	return newReport(kindDeadlock, "a wait can never end: %s spins on memory that neither the waiting guest nor another command will change", c).
-		call("launched by", c.origin).heldUp(c).Finding
+func (k *Checker) endlessWaitFinding(c *command, spin *ptx.Fault) plugins.Finding {
+	r := newReport(kindDeadlock, "a wait can never end: %s spins on memory that neither the waiting guest nor another command will change", c)
+	return r.call("launched by", c.origin).heldUp(c).site(c, spin, k.faultedAllocation(spin)).Finding
+}
+
+// site adds the thread and the bytes of a fault.
+func (r *report) site(c *command, fault *ptx.Fault, a *allocation) *report {
+	if fault != nil {
+		r.thread(c, &fault.Site)
+	}
+	if a != nil {
+		r.bytes(a, a.faulted(fault))
+	}
+	return r
+}
+
+// faultedAllocation returns the allocation in or near which a fault lies, or nil.
+func (k *Checker) faultedAllocation(fault *ptx.Fault) *allocation {
+	if fault == nil || fault.Size == 0 || fault.Space != ptx.GlobalSpace {
+		return nil
+	}
+	return k.locate(fault.Address)
 }
 
 // faultFinding describes a kernel's fault, unless it is one that the program means or that hardware reports as well as any check could.
 func (k *Checker) faultFinding(c *command, fault *ptx.Fault) (plugins.Finding, bool) {
-	var a *allocation
-	if fault.Size > 0 && fault.Space == ptx.GlobalSpace {
-		a = k.locate(fault.Address)
-	}
+	a := k.faultedAllocation(fault)
 	access := fmt.Sprintf("%s %s %s", c, verbs[fault.Access], byteCount(uint64(fault.Size)))
 	where := fmt.Sprintf("at %s address %#x", fault.Space, fault.Address)
 	var r *report
@@ -158,14 +174,10 @@ func (k *Checker) faultFinding(c *command, fault *ptx.Fault) (plugins.Finding, b
 	} else if fault.Other != nil {
 		r.Message += fmt.Sprintf(" (the other: %s)", fault.Other)
 	}
-	r.call("launched by", c.origin).thread(c, &fault.Site)
-	if fault.Kind == ptx.Deadlock {
+	if r.call("launched by", c.origin); fault.Kind == ptx.Deadlock {
 		r.heldUp(c)
 	}
-	if a != nil {
-		r.bytes(a, span{fault.Address - a.base, fault.Address - a.base + uint64(fault.Size)})
-	}
-	return r.Finding, true
+	return r.site(c, fault, a).Finding, true
 }
 
 func illegalAddressReport(c *command, fault *ptx.Fault, a *allocation, access, where string) *report {

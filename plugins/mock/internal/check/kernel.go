@@ -119,15 +119,12 @@ func (k *Checker) touchesOf(footprints []ptx.Footprint, fault *ptx.Fault) iter.S
 				return true
 			}
 			if !each(footprint.Reads, ptx.Read, false) || !each(footprint.Atomics, ptx.Atomic, false) ||
-				!each(footprint.Writes, ptx.Write, false) {
+				!each(footprint.Writes, ptx.Write, false) || !each(footprint.AtomicReads, ptx.Read, true) {
 				return
 			}
 		}
-		if fault != nil && fault.Kind == ptx.UnwrittenUse && fault.Space == ptx.GlobalSpace {
-			if a := k.locate(fault.Address); a != nil {
-				offset := fault.Address - a.base
-				yield(touch{allocation: a, span: span{offset, offset + uint64(fault.Size)}, access: ptx.Read, site: fault.Other})
-			}
+		if a := k.faultedAllocation(fault); a != nil && fault.Kind == ptx.UnwrittenUse {
+			yield(touch{allocation: a, span: a.faulted(fault), access: ptx.Read, site: fault.Other})
 		}
 	}
 }

@@ -51,6 +51,11 @@ func (a *allocation) usableBy(c *command) bool {
 // inGuest gives the guest addresses of a part of a visible allocation.
 func (a *allocation) inGuest(s span) span { return span{a.view + s.start, a.view + s.end} }
 
+// faulted gives the bytes of a kernel's fault. An offset before the start wraps around.
+func (a *allocation) faulted(fault *ptx.Fault) span {
+	return span{fault.Address - a.base, fault.Address - a.base + uint64(fault.Size)}
+}
+
 func (a *allocation) whole() span { return span{0, a.size} }
 
 // memory is the address space that the guest and its kernels see.

@@ -65,5 +65,7 @@ func (k *Checker) reportEndlessWait(target *command) {
 	for target.task.core == nil {
 		target = firstPending(target.after)
 	}
-	k.halt(endlessWaitFinding(target))
+	core := target.task.core
+	core.stop() // which makes the launch say where it spins
+	k.halt(k.endlessWaitFinding(target, core.result.Wait))
 }
