@@ -170,15 +170,10 @@ func TestSelectorListsEachGPUOnce(t *testing.T) {
 	}
 }
 
-// Leaks and hazards are the host's to find, so it finds them on a GPU too.
-func checked(target guesttest.Target) guesttest.Target {
-	target.Options.Check = true
-	return target
-}
-
+// onMockAndGPU suits what the host finds by itself, such as leaks and hazards.
 func onMockAndGPU(t *testing.T, test func(*testing.T, guesttest.Target)) {
 	t.Parallel()
-	for _, target := range []guesttest.Target{guesttest.Checking, checked(guesttest.GPU)} {
+	for _, target := range []guesttest.Target{guesttest.Checking, guesttest.GPU} {
 		t.Run(target.Name, func(t *testing.T) { test(t, target) })
 	}
 }
@@ -194,9 +189,6 @@ func TestLeakWarning(t *testing.T) {
 func TestFreeRightAfterLaunch(t *testing.T) {
 	t.Parallel()
 	guesttest.Each(t, func(t *testing.T, target guesttest.Target) {
-		if target.GPU {
-			target = checked(target)
-		}
 		out := run(t, target, "AloneFreeRightAfterLaunch", host.Config{})
 		passes(t, out, "free-before-wait")
 		if target.Options.Check {

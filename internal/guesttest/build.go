@@ -135,13 +135,13 @@ func (w workspace) buildGo(out, pkg string, verb ...string) error {
 		return err
 	}
 	dependOn(strings.Split(string(dirs), "\n")...)
-	_, err = w.run(env, "go", append(verb, "-buildvcs=false", "-ldflags=-s -w", "-o", out, "./"+pkg)...)
+	_, err = w.run(env, "go", append(verb, "-buildvcs=false", "-o", out, "./"+pkg)...)
 	return err
 }
 
 func (w workspace) buildC(out string, sources []string) error {
 	const include = "guests/c/include"
-	compiler, flags := "clang", []string{"--target=wasm32-wasi", "-O2", "-Wall", "-Wextra", "-Werror", "-Wno-c23-extensions", "-I", include}
+	compiler, flags := "clang", []string{"--target=wasm32-wasi", "-O2", "-g", "-Wall", "-Wextra", "-Werror", "-Wno-c23-extensions", "-fno-exceptions", "-I", include}
 	language, header := "c", "stdlib.h"
 	var inputs []string
 	dependOn(filepath.Join(string(w), include))
@@ -157,7 +157,6 @@ func (w workspace) buildC(out string, sources []string) error {
 	if path, err := exec.LookPath(compiler + "-19"); err == nil {
 		compiler = path
 	}
-	flags = append(flags, "-fno-exceptions")
 	clang := func(args ...string) ([]byte, error) { return w.run(nil, compiler, slices.Concat(flags, args)...) }
 
 	text, err := clang(append(inputs, "-E")...)
@@ -167,7 +166,7 @@ func (w workspace) buildC(out string, sources []string) error {
 			return nil
 		}
 		_ = os.Remove(out + ".stamp")
-		if _, err = clang(append(inputs, "-s", "-o", out)...); err == nil {
+		if _, err = clang(append(inputs, "-o", out)...); err == nil {
 			return os.WriteFile(out+".stamp", stamp, 0o666)
 		}
 	}

@@ -20,7 +20,7 @@ type Target struct {
 var (
 	Checking  = Target{Name: "mock", Options: plugins.Options{Check: true, Shared: plugins.SharedManaged}}
 	Unchecked = Target{Name: "mock-unchecked-plain", Options: plugins.Options{Shared: plugins.SharedPlain}}
-	GPU       = Target{Name: "gpu", GPU: true, Options: plugins.Options{Shared: plugins.SharedPlain}}
+	GPU       = Target{Name: "gpu", GPU: true, Options: plugins.Options{Check: true, Shared: plugins.SharedPlain}}
 )
 
 // Targets lists every target. Those on real hardware skip where there is none.

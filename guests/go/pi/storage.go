@@ -21,25 +21,37 @@ const (
 	checkEvery = 16 << 20
 )
 
+// Sizes are rounded up to classes, so that close ones share blocks.
+const (
+	classBits          = 4
+	classesPerDoubling = 1 << classBits
+)
+
+// sizeClass numbers the class of a size, and gives the size of its blocks.
+func sizeClass(size uint64) (class int, rounded uint64) {
+	shift := max(bits.Len64(size-1)-classBits-1, 0)
+	steps := (size-1)>>shift + 1
+	return shift*classesPerDoubling + int(steps), steps << shift
+}
+
+type block struct {
+	bytes []byte
+	next  *block // among the idle ones of its class
+}
+
+func (b *block) address() abi.GuestPtr { return addressOf(unsafe.Pointer(&b.bytes[0])) }
+
 // storagePool is the Go memory behind host and shared allocations.
 type storagePool struct {
 	sync.Mutex
-	lent      map[abi.GuestPtr][]byte // the host's until it hands them back
-	idle      map[uint64][][]byte     // by size
+	// blocks keeps alive those that are idle and those that the host has not handed back.
+	blocks    map[abi.GuestPtr]*block
+	idle      [32 * classesPerDoubling]*block
 	idleBytes uint64
 	unchecked uint64
 }
 
 var storage storagePool
-
-// blockSize rounds up by at most a sixteenth, so that sizes close to each other share blocks.
-func blockSize(size uint64) uint64 {
-	if size > maxIdleStorage {
-		return size
-	}
-	step := uint64(1) << max(bits.Len64(size)-5, 0)
-	return (size + step - 1) &^ (step - 1)
-}
 
 // lend returns storage for an allocation. With none, the host says what is wrong.
 func (p *storagePool) lend(size uint64, alignment uint32) (abi.GuestPtr, uint64) {
@@ -48,40 +60,62 @@ func (p *storagePool) lend(size uint64, alignment uint32) (abi.GuestPtr, uint64)
 		return 0, 0
 	}
 	p.Lock()
-	defer p.Unlock()
-	if p.lent == nil {
-		p.lent, p.idle = map[abi.GuestPtr][]byte{}, map[uint64][][]byte{}
-	}
-	p.reclaim(abi.False)
-	block := p.take(blockSize(needed))
-	if block == nil {
+	b := p.take(needed)
+	p.Unlock()
+	if b == nil {
 		return 0, 0
 	}
-	address := addressOf(unsafe.Pointer(&block[0]))
-	p.lent[address] = block
-	return address, needed
+	return b.address(), needed
 }
 
-func (p *storagePool) take(size uint64) []byte {
-	if block := p.reuse(size); block != nil {
-		return block
+func (p *storagePool) take(size uint64) *block {
+	class, rounded := sizeClass(size)
+	if rounded <= maxIdleStorage {
+		size = rounded
+	}
+	if p.idle[class] == nil {
+		p.reclaim(abi.False)
 	}
 	// Go cannot survive a make that fails, so a full heap must be seen coming.
+	if p.idle[class] == nil && !p.canGrow(size) {
+		p.reclaim(abi.True)
+		if p.idle[class] == nil && !p.freeUp(size) {
+			return nil
+		}
+	}
+	b := p.idle[class]
+	if b != nil {
+		p.idle[class], b.next = b.next, nil
+		p.idleBytes -= size
+		return b
+	}
+	if p.blocks == nil {
+		p.blocks = map[abi.GuestPtr]*block{}
+	}
+	b = &block{bytes: make([]byte, size)}
+	p.blocks[b.address()] = b
+	return b
+}
+
+func (p *storagePool) canGrow(size uint64) bool {
 	if p.unchecked += size; p.unchecked >= checkEvery {
 		if growth, _ := heapRoom(); growth < size {
-			p.reclaim(abi.True)
-			if block := p.reuse(size); block != nil {
-				return block
-			}
-			p.dropIdle()
-			runtime.GC()
-			if _, free := heapRoom(); free < size {
-				return nil
-			}
+			return false
 		}
 		p.unchecked = 0
 	}
-	return make([]byte, size)
+	return true
+}
+
+// freeUp reports whether the heap has room for size once all that is idle is gone.
+func (p *storagePool) freeUp(size uint64) bool {
+	p.dropIdle()
+	runtime.GC()
+	_, free := heapRoom()
+	if free >= size {
+		p.unchecked = 0
+	}
+	return free >= size
 }
 
 // heapRoom says how far the heap can grow, and how much of it is free.
@@ -91,43 +125,39 @@ func heapRoom() (growth, free uint64) {
 	return heapLimit - min(stats.Sys, heapLimit), stats.HeapIdle
 }
 
-func (p *storagePool) reuse(size uint64) []byte {
-	blocks := p.idle[size]
-	if len(blocks) == 0 {
-		return nil
-	}
-	last := len(blocks) - 1
-	block := blocks[last]
-	blocks[last] = nil
-	p.idle[size] = blocks[:last]
-	p.idleBytes -= size
-	return block
-}
-
 func (p *storagePool) dropIdle() {
-	clear(p.idle)
+	for class, b := range p.idle {
+		for ; b != nil; b = b.next {
+			delete(p.blocks, b.address())
+		}
+		p.idle[class] = nil
+	}
 	p.idleBytes = 0
 }
 
 // reclaim takes back what the host is done with, or with wait all that was freed.
 func (p *storagePool) reclaim(wait abi.Bool) {
 	var address abi.GuestPtr
-	for len(p.lent) > 0 && raw.USMReclaim(wait, &address) == abi.Success && address != 0 {
+	for raw.USMReclaim(wait, &address) == abi.Success && address != 0 {
 		p.recycle(address)
 	}
 }
 
 func (p *storagePool) recycle(address abi.GuestPtr) {
-	block := p.lent[address]
-	delete(p.lent, address)
-	size := uint64(len(block))
-	if size == 0 || size > maxIdleStorage {
+	b := p.blocks[address]
+	if b == nil { // it is of an allocation made through package raw
+		return
+	}
+	size := uint64(len(b.bytes))
+	if size > maxIdleStorage {
+		delete(p.blocks, address)
 		return
 	}
 	if p.idleBytes+size > maxIdleStorage {
 		p.dropIdle()
 	}
-	p.idle[size] = append(p.idle[size], block)
+	class, _ := sizeClass(size)
+	p.idle[class], b.next = b, p.idle[class]
 	p.idleBytes += size
 }
 

@@ -141,6 +141,7 @@ func TestAloneTwoGPUsOutsideTheContext(test *testing.T) {
 	for _, k := range []abi.MemType{abi.MemDevice, abi.MemShared} {
 		refused(failure(pi.Alloc[byte](context, outside, k, 1)), abi.ErrInvalidDevice, "Alloc", "context")
 	}
+	refused(failure(pi.AllocGrid[byte](context, outside, 1, 1)), abi.ErrInvalidDevice, "piextUSMPitchedAlloc", "context")
 	refused(failure(pi.Info[uint64](kernel("iota").On(outside), abi.GroupInfoWorkGroupSize)), abi.ErrInvalidDevice, "piKernelGetGroupInfo")
 
 	p := own(both.NewProgram(tinyPTX))

@@ -388,8 +388,11 @@ func TestImportedMemoryCopies(test *testing.T) {
 	check(pi.Write(q, there, values))
 	clear(values)
 	check(pi.Read(q, values, there))
+	_, err := pi.Import(context, values)
+	refused(err, abi.ErrInvalidValue, "piextUSMImport", "already")
 	check(release())
+	refused(release(), abi.ErrInvalidValue, "piextUSMRelease")
 	equal(values, ramp[uint32](5000, 9, 1))
-	_, err := pi.Import(context, values[:0])
+	_, err = pi.Import(context, values[:0])
 	refused(err, abi.ErrInvalidValue, "piextUSMImport")
 }
