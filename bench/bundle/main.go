@@ -22,8 +22,8 @@ import (
 )
 
 var (
-	gpuTestSource = regexp.MustCompile(`guesttest\.(Each|Targets|GPU)\b|(?m:^)func Test\w*GPU`)
-	gpuSubtest    = regexp.MustCompile(`(?m)^=== RUN +(\w+)/gpu`)
+	gpuTestSource = regexp.MustCompile(`guesttest\.(Each|Targets|GPU)\b|libcuda\.Open\(`)
+	gpuSubtest    = regexp.MustCompile(`(?m)^=== RUN +(\S+?)/gpu[^/\n]*$`)
 )
 
 func main() {
@@ -53,7 +53,8 @@ func bundle(pattern string) error {
 		return err
 	}
 	defer os.RemoveAll(stage)
-	if err := module.Programs(stage); err != nil {
+	// Some tests run as an ordinary user.
+	if err := errors.Join(os.Chmod(stage, 0o755), module.Programs(stage)); err != nil {
 		return err
 	}
 	if err := module.Go(nil, "build", filepath.Join(stage, archive.Bench), "./bench"); err != nil {
@@ -102,7 +103,7 @@ func addTests(module build.Module, stage string, wanted *regexp.Regexp) error {
 	return errors.Join(err, os.WriteFile(filepath.Join(stage, archive.Manifest), manifest, 0o666))
 }
 
-// gpuTestDirs finds the packages whose tests use a GPU target or have GPU in their names.
+// gpuTestDirs finds the packages whose tests use a GPU target or open the driver.
 func gpuTestDirs(module build.Module) (dirs []string, err error) {
 	const testFiles = `{{range .TestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
 	list, err := module.Run(nil, "go", "list", "-e", "-f", testFiles, "./...")
@@ -122,9 +123,9 @@ func gpuTestDirs(module build.Module) (dirs []string, err error) {
 }
 
 // saveGuests runs a package's tests so that they write their guests into the bundle.
-// It returns those that have GPU subtests.
+// It returns the tests and subtests that have GPU subtests.
 func saveGuests(module build.Module, stage string, p archive.TestPackage) (tests []string, err error) {
-	cmd := exec.Command(filepath.Join(stage, p.Binary), "-test.v", "-test.timeout=5m", "-test.run=./^gpu")
+	cmd := exec.Command(filepath.Join(stage, p.Binary), "-test.v", "-test.timeout=5m")
 	cmd.Dir = filepath.Join(string(module), p.Dir)
 	cmd.Env = append(os.Environ(), guesttest.SaveEnv+"="+filepath.Join(stage, archive.Guests))
 	out, err := cmd.CombinedOutput()

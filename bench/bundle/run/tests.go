@@ -82,8 +82,11 @@ func (r *runner) selection(p archive.TestPackage) string {
 	if r.rehearse {
 		target = "^mock-unchecked-plain$"
 	}
-	// The first alternative that matches a test's name decides which of its subtests run.
-	return "^(" + strings.Join(p.WithTargets, "|") + ")$/" + target + "|GPU"
+	pattern := "^TestGPU"
+	for _, name := range p.WithTargets {
+		pattern += "|^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$/" + target
+	}
+	return pattern
 }
 
 var (

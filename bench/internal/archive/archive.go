@@ -23,7 +23,7 @@ const (
 type TestPackage struct {
 	Dir    string // from the checkout's root
 	Binary string
-	// WithTargets names the tests that have subtests named gpu*. Other GPU tests have GPU in their names.
+	// WithTargets names the tests and subtests that have subtests named gpu*. Other GPU tests are named TestGPU*.
 	WithTargets []string
 }
 
