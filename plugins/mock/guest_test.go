@@ -35,7 +35,7 @@ func TestGuestsAreFoundOutUntilMended(t *testing.T) {
 			}
 			finding := out.Findings[0]
 			report := strings.Join(finding.Lines(), "\n")
-			if t.Log(report); len(finding.Calls) == 0 || len(finding.Calls[0].Stack) == 0 {
+			if t.Log(report); !strings.Contains(report, "at main.") {
 				t.Error("the report has no place in the guest")
 			}
 			if inKernel && (finding.Thread == nil || finding.Thread.PTXLine == 0) {

@@ -37,7 +37,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("profile: %w", err)
 	}
-	drv := sim.New(imitated, sim.Config{Guest: host.GuestMemory(), Stdout: host.Stdout(), Inline: options.Check})
+	drv := sim.New(imitated, sim.Config{Guest: host.GuestMemory(), Index: options.Index, Stdout: host.Stdout(), Inline: options.Check})
 	// A capture of the simulation would pass its values off as measured.
 	given := func(driver.Driver) (string, error) { return string(options.Profile), nil }
 	config := cuda.Config{Simulated: true, CheapCalls: true, Capture: given}
@@ -48,7 +48,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 		}
 		return unchecked{newMachine(backend, imitated), backend, backend}, nil
 	}
-	checker, err := check.New(host, drv, options.Seed, func(relay plugins.Host) (check.Backend, error) {
+	checker, err := check.New(host, drv, options, func(relay plugins.Host) (check.Backend, error) {
 		options.Sync = true
 		return cuda.New(drv, relay, options, config)
 	})

@@ -115,6 +115,24 @@ func TestTheProfilesMemoryIsEnforced(t *testing.T) {
 	r.alloc(abi.MemDevice, 2<<30)
 }
 
+func TestNoAddressIsGivenTwice(t *testing.T) {
+	given := map[abi.USMPtr]bool{}
+	for index := range 2 {
+		r := newRig(t, plugins.Options{Check: true, Index: index})
+		q := r.queue(inOrder)
+		for range 80 { // past the end of the first range
+			d := r.alloc(abi.MemDevice, 64<<30)
+			if given[d.Address] {
+				t.Fatalf("%#x again", d.Address)
+			}
+			given[d.Address] = true
+			r.wait(r.launch(q, "store_byte", 1, d.at(64<<30-1)))
+			r.backend.Release(d.id)
+		}
+		r.mustBeClean()
+	}
+}
+
 func TestAGuestThatDoesNotWaitSeesStaleBytes(t *testing.T) {
 	for seed := range uint64(8) {
 		r := newRig(t, plugins.Options{Check: true, Seed: seed})

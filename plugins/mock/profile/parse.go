@@ -15,7 +15,7 @@ const (
 	format = 1
 
 	maxDevices           = 64
-	minMemory, maxMemory = 1 << 20, 4 << 40
+	minMemory, maxMemory = 1 << 20, 1 << 40
 
 	// everyKey stands for all of a device's keys in its measured or assumed list.
 	everyKey = "all"
@@ -103,7 +103,7 @@ func (t *table) device(d deviceTable, self driver.Device, count int) Device {
 	t.oneLine("name", d.Name)
 	capability, memory := t.version("compute_capability", d.Capability), t.size("memory", d.Memory)
 	if memory < minMemory || memory > maxMemory {
-		t.refuse("memory", "memory is %s, and must be from 1 MiB to 4 TiB", memory)
+		t.refuse("memory", "memory is %s, and must be from 1 MiB to 1 TiB", memory)
 	}
 	for i, peer := range d.Peers {
 		if peer < 0 || int(peer) >= count || peer == self {

@@ -19,6 +19,8 @@ type Config struct {
 	// Guest is memory whose pages get the same device addresses on every run
 	// when they are registered. Other pages keep their host addresses.
 	Guest []byte
+	// Index keeps the addresses of one run's drivers apart. It is below 16.
+	Index int
 	// Stdout takes what kernels print, from any goroutine. Nil discards it.
 	Stdout io.Writer
 	// Inline runs all work before Submit returns, however long it takes.
@@ -32,11 +34,12 @@ type Driver struct {
 	// goroutine that would have. An error is the kernel's fault.
 	Intercept func(*Launch) error
 
-	profile  *profile.Profile
-	config   Config
-	started  time.Time
-	contexts []*context
-	space    addressSpace
+	profile      *profile.Profile
+	config       Config
+	started      time.Time
+	contexts     []*context
+	space        addressSpace
+	guestAddress driver.Ptr
 
 	modules   handles[driver.Module, module]
 	functions handles[driver.Function, function]
@@ -50,7 +53,9 @@ type Driver struct {
 // New starts a driver for a machine.
 func New(machine *profile.Profile, config Config) *Driver {
 	d := &Driver{profile: machine, config: config, started: time.Now()}
-	d.space.next = FirstAddress
+	d.guestAddress = FirstAddress + driver.Ptr(config.Index)*rangeSize
+	d.space.low, d.space.high = d.guestAddress+guestSize, d.guestAddress+rangeSize
+	d.space.next = d.space.low
 	for i := range machine.Devices {
 		c := &context{
 			Device: &machine.Devices[i], ordinal: driver.Device(i), space: &d.space,

@@ -47,7 +47,7 @@ func (d *Driver) allocate(call string, m *mapping, size, alignment uint64) (driv
 	}
 	if m.base == 0 {
 		var found bool
-		if m.base, found = d.space.choose(min(size, uint64(guestAddress)), alignment); !found {
+		if m.base, found = d.space.choose(min(size, rangeSize), alignment); !found {
 			return 0, refuse(call, driver.ErrOutOfMemory, "no addresses for %d bytes", size)
 		}
 	} else if d.space.overlap(m.base, size) != nil {
@@ -176,7 +176,7 @@ func hostAddress(bytes []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.Sl
 // registeredAddress is the device address that pages get when they are registered.
 func (d *Driver) registeredAddress(pages []byte) driver.Ptr {
 	if offset := hostAddress(pages) - hostAddress(d.config.Guest); offset < uintptr(len(d.config.Guest)) {
-		return guestAddress + driver.Ptr(offset)
+		return d.guestAddress + driver.Ptr(offset)
 	}
 	return driver.Ptr(hostAddress(pages))
 }

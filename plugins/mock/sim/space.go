@@ -9,11 +9,12 @@ import (
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
-// The driver chooses addresses from FirstAddress up to guestAddress, where
-// registered guest memory starts.
+// Each driver of a run has a range of addresses, the first at FirstAddress. It
+// starts with the guest's memory, and the driver allocates from the rest.
 const (
 	FirstAddress driver.Ptr = 0x5000_0000_0000
-	guestAddress driver.Ptr = 0x6000_0000_0000
+	rangeSize               = 2 << 40
+	guestSize               = 4 << 30
 
 	// minAlignment is also the least gap between allocations, so that a small overrun faults.
 	minAlignment = 512
@@ -56,7 +57,8 @@ func (m *mapping) holds(address driver.Ptr) bool {
 type addressSpace struct {
 	mu       sync.RWMutex
 	mappings btree.Map[driver.Ptr, *mapping] // by base
-	next     driver.Ptr
+	// The driver allocates from low up to high, and tries next first.
+	low, high, next driver.Ptr
 	// recent spares the caller most searches.
 	recent [4]*mapping
 	evict  uint
@@ -102,11 +104,11 @@ func (s *addressSpace) choose(size, alignment uint64) (driver.Ptr, bool) {
 	mask := driver.Ptr(max(alignment, minAlignment) - 1)
 	for wrapped := false; ; {
 		base := (s.next + mask) &^ mask
-		if base >= guestAddress || size+minAlignment > uint64(guestAddress-base) {
+		if base >= s.high || size+minAlignment > uint64(s.high-base) {
 			if wrapped {
 				return 0, false
 			}
-			s.next, wrapped = FirstAddress, true
+			s.next, wrapped = s.low, true
 		} else if m := s.overlap(base, size+minAlignment); m != nil {
 			s.next = m.end() + minAlignment
 		} else {

@@ -53,15 +53,15 @@ const (
 
 // New makes a checker around the backend that open gives. That backend must use
 // drv, which runs its work inline, and must pass each command on as it comes.
-func New(host plugins.Host, drv *sim.Driver, seed uint64, open func(plugins.Host) (Backend, error)) (*Checker, error) {
+func New(host plugins.Host, drv *sim.Driver, options plugins.Options, open func(plugins.Host) (Backend, error)) (*Checker, error) {
 	k := &Checker{
 		host: host, driver: drv, relay: &relay{Host: host, driver: drv},
 		queues:     map[plugins.ObjectID]*queue{},
-		memory:     newMemory(host.GuestMemory()),
+		memory:     newMemory(host.GuestMemory(), uint64(options.Index)),
 		graph:      newGraph(),
 		history:    history{segments: map[*allocation]*btree.Map[uint64, *segment]{}},
 		twin:       twin{guest: host.GuestMemory(), pages: map[uint64]*twinPage{}},
-		schedule:   newSchedule(seed),
+		schedule:   newSchedule(options.Seed),
 		guestWatch: guestWatch{credit: watchReserve},
 		clock:      clockStart,
 	}

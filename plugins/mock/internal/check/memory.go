@@ -13,11 +13,10 @@ import (
 )
 
 const (
-	// The guest's allocations get addresses from firstAddress up, and none twice.
-	// They skip the driver's own, where a program's variables lie.
-	firstAddress        = 1 << 40
-	driverStart         = uint64(sim.FirstAddress)
-	driverEnd    uint64 = 1 << 47
+	// No address is used twice. Each checker of a run starts in a range of its own
+	// below the driver's, where a program's variables lie, and goes on in one above it.
+	lowRanges, lowRangeSize   = 0x3000_0000_0000, 2 << 40
+	highRanges, highRangeSize = 1 << 47, 1 << 57
 	// redZone is the least distance between allocations.
 	redZone = 16 << 20
 	// quarantineSize is how many freed allocations a report can still describe.
@@ -65,26 +64,30 @@ type memory struct {
 	byBase     btree.Map[uint64, *allocation] // with those in quarantine
 	quarantine []*allocation
 	variables  map[uint64]*allocation
-	next       uint64
+	// next is the first free address. If it would pass limit, it jumps to overflow.
+	next, limit, overflow uint64
 
 	// views holds the host and shared allocations that are not freed, by base.
 	views     btree.Map[uint64, *allocation]
 	viewPages int
 }
 
-func newMemory(guest []byte) memory {
+func newMemory(guest []byte, index uint64) memory {
 	return memory{
 		guest: &allocation{name: "guest memory", size: uint64(len(guest)), visible: true},
-		byID:  map[plugins.ObjectID]*allocation{}, variables: map[uint64]*allocation{}, next: firstAddress,
+		byID:  map[plugins.ObjectID]*allocation{}, variables: map[uint64]*allocation{},
+		next: lowRanges + index*lowRangeSize, limit: lowRanges + (index+1)*lowRangeSize, overflow: highRanges + index*highRangeSize,
 	}
 }
 
-func isDriverAddress(address uint64) bool { return address >= driverStart && address < driverEnd }
+func isDriverAddress(address uint64) bool {
+	return address >= uint64(sim.FirstAddress) && address < highRanges
+}
 
 // place picks an address with a red zone on each side.
 func (m *memory) place(size, alignment uint64) uint64 {
-	if m.next < driverEnd && m.next+alignment+size+redZone > driverStart {
-		m.next = driverEnd + redZone
+	if m.next <= m.limit && m.next+3*alignment+size+redZone > m.limit {
+		m.next = m.overflow + redZone
 	}
 	// A seemingly round address would hide code that assumes more alignment than it asked for.
 	base := (m.next+2*alignment-1)&^(2*alignment-1) + alignment
