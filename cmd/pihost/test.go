@@ -87,6 +87,10 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 	} else {
 		err = report.WriteText(cmd.OutOrStdout(), f.verbose)
 	}
+	if report.Interrupted {
+		// In JUnit, a part of a run would pass for the whole.
+		return errors.Join(err, errors.New("interrupted: the tests that had not ended count as skipped"))
+	}
 	if f.junit != "" {
 		err = errors.Join(err, outfile.Write(f.junit, report.JUnit()))
 	}

@@ -25,7 +25,7 @@ const drainLimit = 10 * time.Second
 func (o *Options) attempt(ctx context.Context, cell Result, seed uint64) Result {
 	start, c := time.Now(), cell.test
 	config := cell.target.configure(o.Config)
-	config.Seed, config.Sync = seed, config.Sync || c.sync
+	config.Seed, config.Sync, config.Shared = seed, config.Sync || c.sync, cmp.Or(c.shared, config.Shared)
 	config.Reverted, config.Inject = slices.Concat(config.Reverted, c.reverted), slices.Concat(config.Inject, c.inject)
 	config.Args, config.Env = append([]string{filepath.Base(c.guest.name)}, c.args...), c.env
 	limit := cmp.Or(c.timeout, o.Timeout)

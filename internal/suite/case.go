@@ -37,7 +37,8 @@ type Case struct {
 	reverted     []string
 	inject       []string
 	sync         bool
-	// timeout is zero where the command line decides.
+	// shared and timeout are zero where the command line decides.
+	shared  plugins.SharedMode
 	timeout time.Duration
 	// output lists texts that the run must print.
 	output []string

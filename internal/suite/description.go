@@ -13,6 +13,7 @@ import (
 	"github.com/pihost/pihost/internal/fix"
 	"github.com/pihost/pihost/internal/inject"
 	"github.com/pihost/pihost/internal/tomlfile"
+	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/mock/profile"
 )
 
@@ -28,6 +29,7 @@ type settings struct {
 	Revert         []string `toml:"revert"`
 	Inject         []string `toml:"inject"`
 	Sync           *bool    `toml:"sync"`
+	Shared         *string  `toml:"shared"`
 	Timeout        *string  `toml:"timeout"`
 	Profiles       []string `toml:"profiles"`
 	Backends       []string `toml:"backends"`
@@ -65,53 +67,57 @@ func casesOf(source file, text []byte) ([]Case, error) {
 	}
 	stem := trimSuffix(trimSuffix(source.name, ".toml"), ".test")
 	base := Case{Name: source.sibling(stem).path(), Expect: Passed, source: source.path(), guest: source.sibling(stem + guestSuffix)}
-	if err := (&section{decoded: decoded, source: source}).apply(d.settings, &base); err != nil {
+	s := section{decoded: decoded, source: source, profiles: map[string]Target{}}
+	if err := s.apply(d.settings, &base); err != nil {
 		return nil, err
 	}
 	if len(d.Cases) == 0 {
-		return []Case{base}, checkGuest(decoded, "", base)
+		return []Case{base}, s.checkGuest(base)
 	}
 	cases := make([]Case, len(d.Cases))
 	names := map[string]bool{}
 	for i, entry := range d.Cases {
-		prefix := fmt.Sprintf("case.%d.", i)
+		s.prefix = fmt.Sprintf("case.%d.", i)
 		name := cmp.Or(strings.TrimSpace(entry.Name), fmt.Sprint(i+1))
 		if names[name] {
-			return nil, decoded.Errorf(prefix+"name", "two cases are named %q", name)
+			return nil, decoded.Errorf(s.prefix+"name", "two cases are named %q", name)
 		}
 		names[name] = true
 		cases[i] = base
 		cases[i].Name += ":" + name
-		if err := (&section{decoded: decoded, source: source, prefix: prefix}).apply(entry.settings, &cases[i]); err != nil {
+		if err := s.apply(entry.settings, &cases[i]); err != nil {
 			return nil, err
 		}
-		if err := checkGuest(decoded, prefix, cases[i]); err != nil {
+		if err := s.checkGuest(cases[i]); err != nil {
 			return nil, err
 		}
 	}
 	return cases, nil
 }
 
-// checkGuest is for the guest that a description implies by its own name.
-func checkGuest(decoded tomlfile.File, prefix string, c Case) error {
-	if err := c.guest.check(); err != nil {
-		return decoded.Errorf(prefix+"guest", "%w: name the guest with guest = \"FILE\"", err)
-	}
-	return nil
-}
-
-// section reads the settings at the top of a file, or those of one case. It keeps the first mistake.
+// section reads the settings at the top of a file, and then those of each case. It keeps the first mistake.
 type section struct {
 	decoded tomlfile.File
 	source  file
 	prefix  string
 	err     error
+	// profiles holds the files read so far, which many cases may name.
+	profiles map[string]Target
+}
+
+// checkGuest is for the guest that a description implies by its own name.
+func (s *section) checkGuest(c Case) error {
+	if err := c.guest.check(); err != nil {
+		s.refuse("guest", fmt.Errorf("%w: name the guest with guest = \"FILE\"", err))
+	}
+	return s.err
 }
 
 func (s *section) apply(from settings, c *Case) error {
 	set(&c.guest, from.Guest, func(name string) file { return s.file("guest", name) })
 	set(&c.stdin, from.Stdin, func(name string) file { return s.file("stdin", name) })
 	set(&c.sync, from.Sync, itself)
+	set(&c.shared, from.Shared, s.sharedMode)
 	set(&c.timeout, from.Timeout, s.timeout)
 	set(&c.Expect, from.Expect, s.ending)
 	setList(&c.args, from.Args, "args", s.argument)
@@ -187,6 +193,10 @@ func (s *section) timeout(text string) time.Duration {
 	return limit
 }
 
+func (s *section) sharedMode(text string) plugins.SharedMode {
+	return plugins.SharedMode(s.choice("shared", text, string(plugins.SharedPlain), string(plugins.SharedManaged)))
+}
+
 func (s *section) ending(text string) Ending {
 	return Ending(s.choice("expect", text, string(Passed), string(Failed), string(Trapped), string(Faulted), string(TimedOut), string(BackendDied)))
 }
@@ -234,6 +244,9 @@ func (s *section) profile(key, name string) Target {
 		return target
 	}
 	f := s.source.sibling(name)
+	if target, ok := s.profiles[f.path()]; ok {
+		return target
+	}
 	text, err := f.read(tomlfile.MaxSize)
 	if err == nil {
 		if _, err = profile.Parse(text); err != nil {
@@ -241,5 +254,6 @@ func (s *section) profile(key, name string) Target {
 		}
 	}
 	s.refuse(key, err)
-	return Target{Name: f.path(), backend: host.Mock, profile: text, private: true}
+	s.profiles[f.path()] = Target{Name: f.path(), backend: host.Mock, profile: text, private: true}
+	return s.profiles[f.path()]
 }

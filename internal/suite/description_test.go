@@ -89,7 +89,7 @@ func TestSavedFormsLoadLikeTheCleanOne(t *testing.T) {
 }
 
 func TestMistakesNameTheLine(t *testing.T) {
-	inFolder(t, map[string]string{"t/x.wasm": "", "t/bad.toml": "format = 1\nsumary = ''", "outside.txt": ""})
+	inFolder(t, map[string]string{"t/x.wasm": "", "t/bad.toml": "format = 1\ntitle = ''", "outside.txt": ""})
 	if err := os.Symlink("../outside.txt", "t/link.txt"); err != nil {
 		t.Fatal(err)
 	}
@@ -106,7 +106,7 @@ func TestMistakesNameTheLine(t *testing.T) {
 		`output = [""]`:                     "line 2: an output text",
 		`requires = ["fp64"]`:               `line 2: "fp64" is not one of`,
 		`profiles = ["h100"]`:               `line 2: "h100" is not one of gh200,`,
-		`profiles = ["bad.toml"]`:           `line 2: profile t/bad.toml: line 2: unknown key "sumary"`,
+		`profiles = ["bad.toml"]`:           `line 2: profile t/bad.toml: line 2: unknown key "title"`,
 		`guest = "y.wasm"`:                  `line 2: there is no file "t/y.wasm"`,
 		`guest = "."`:                       "not a plain file",
 		`stdin = "../outside.txt"`:          "outside the description's folder",

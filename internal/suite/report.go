@@ -36,7 +36,8 @@ type Result struct {
 	Ending    Ending `json:"ending,omitempty"`
 	Reason    string `json:"reason,omitempty"`
 	Seed      uint64 `json:"seed"`
-	// Seconds covers all seeds.
+	// Runs counts the seeds that were tried, and Seconds covers them all.
+	Runs    uint64  `json:"runs"`
 	Seconds float64 `json:"seconds"`
 	// Output is the end of what the guest and pihost printed.
 	Output string `json:"output,omitempty"`
@@ -63,8 +64,9 @@ type Report struct {
 	Targets []*Target `json:"targets"`
 	Results []Result  `json:"results"`
 	// Elsewhere names the tests that are for no backend or profile of this matrix.
-	Elsewhere []string      `json:"elsewhere,omitempty"`
-	Elapsed   time.Duration `json:"-"`
+	Elsewhere   []string      `json:"elsewhere,omitempty"`
+	Interrupted bool          `json:"interrupted,omitempty"`
+	Elapsed     time.Duration `json:"-"`
 }
 
 // Count returns how many results have a status.

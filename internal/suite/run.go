@@ -37,7 +37,8 @@ type Progress struct {
 	Bad int
 }
 
-// Run runs every case on every target that it is for.
+// Run runs every case on every target that it is for. If ctx ends first, the
+// report keeps what was found, and the unfinished cells count as skipped.
 func Run(ctx context.Context, cases []Case, options Options) (*Report, error) {
 	start := time.Now()
 	targets, err := targetsOf(options.Backends, options.Profiles, cases)
@@ -57,10 +58,7 @@ func Run(ctx context.Context, cases []Case, options Options) (*Report, error) {
 		return nil, err
 	}
 	(&scheduler{Options: options}).runAll(ctx, cells)
-	if ctx.Err() != nil {
-		return nil, errors.New("interrupted")
-	}
-	report := &Report{Format: reportFormat, Results: cells, Elapsed: time.Since(start)}
+	report := &Report{Format: reportFormat, Results: cells, Interrupted: ctx.Err() != nil, Elapsed: time.Since(start)}
 	for i := range cases {
 		if !slices.ContainsFunc(targets, cases[i].isFor) {
 			report.Elsewhere = append(report.Elsewhere, cases[i].Name)
@@ -129,12 +127,19 @@ func (s *scheduler) runAll(ctx context.Context, cells []Result) {
 		planned, seeds := *cell, s.seedsOf(cell)
 		for n := uint64(0); n < seeds && ctx.Err() == nil && !s.giveUp(cell, seeds-n); n++ {
 			running.Go(func() error {
-				s.record(cell, s.attempt(ctx, planned, s.Config.Seed+n))
+				if run := s.attempt(ctx, planned, s.Config.Seed+n); ctx.Err() == nil {
+					s.record(cell, run)
+				}
 				return nil
 			})
 		}
 	}
 	_ = running.Wait() // no task fails
+	for i := range cells {
+		if cell := &cells[i]; !cell.Status.Bad() && cell.Runs < s.seedsOf(cell) {
+			cell.Status, cell.Reason = Skip, "interrupted"
+		}
+	}
 }
 
 // giveUp drops a cell's remaining seeds once one has gone wrong. Seeds start in
@@ -151,12 +156,12 @@ func (s *scheduler) giveUp(cell *Result, remaining uint64) bool {
 func (s *scheduler) record(cell *Result, run Result) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	seconds := cell.Seconds + run.Seconds
+	seconds, runs := cell.Seconds+run.Seconds, cell.Runs+1
 	firstBad := run.Status.Bad() && !cell.Status.Bad()
 	if cell.Status == "" || firstBad || (run.Status.Bad() == cell.Status.Bad() && run.Seed < cell.Seed) {
 		*cell = run
 	}
-	cell.Seconds = seconds
+	cell.Seconds, cell.Runs = seconds, runs
 	s.progress.Done++
 	if firstBad {
 		s.progress.Bad++

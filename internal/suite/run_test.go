@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"context"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -16,14 +17,22 @@ import (
 	"github.com/pihost/pihost/plugins"
 )
 
+// cacheDir lets each guest be compiled once for all tests.
+var cacheDir string
+
 func TestMain(m *testing.M) {
 	host.Main()
-	os.Exit(m.Run())
+	var err error
+	if cacheDir, err = os.MkdirTemp("", "pihost-suite"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(cacheDir)
+	m.Run()
 }
 
 func run(t *testing.T, cases []Case, options Options) *Report {
 	t.Helper()
-	options.Config.Check, options.Config.CacheDir = true, t.TempDir()
+	options.Config.Check, options.Config.CacheDir = true, cacheDir
 	options.Timeout, options.Jobs, options.Seeds = time.Minute, 4, max(options.Seeds, 1)
 	report, err := Run(t.Context(), cases, options)
 	if err != nil {
@@ -70,16 +79,17 @@ func TestRegressions(t *testing.T) {
 			}
 		}
 	})
+	t.Run("mock-plain", func(t *testing.T) {
+		runBuiltin(t, Options{Profiles: []string{"h100-linux", "gtx1660-windows"}, Config: host.Config{Options: plugins.Options{Shared: plugins.SharedPlain}}})
+	})
 	t.Run("gpu", func(t *testing.T) {
 		gpu := guesttest.GPU
-		report, needed := runBuiltin(t, Options{Backends: []string{gpu.Backend(t)}, Config: host.Config{Options: gpu.Options}})
+		report, _ := runBuiltin(t, Options{Backends: []string{gpu.Backend(t)}, Config: host.Config{Options: gpu.Options}})
 		t.Log(textOf(report, true))
-		target := report.Targets[0]
-		if target.Simulated || report.Count(Pass) == 0 {
-			t.Error("nothing ran on hardware")
-		}
-		if !slices.Contains(needed, fix.HintManagedOnly) && report.Count(Skip) == 0 {
-			t.Error("report B neither failed with its fix reverted nor was skipped")
+		for _, name := range []string{"b_usm_api:fixed", "b_usm_api:reverted", "e_usm_aspects:sm90-has-less"} {
+			if !slices.ContainsFunc(report.Results, func(r Result) bool { return r.Test == name && !r.Simulated }) {
+				t.Errorf("%s has no result from hardware", name)
+			}
 		}
 	})
 }
@@ -149,6 +159,21 @@ func TestSeedsReportTheLowestFailure(t *testing.T) {
 	got, want := run(t, cases, options).Results[0], len(passes)-1
 	if got.Status != Fail || got.Seed != uint64(want) || !strings.Contains(got.Replay, fmt.Sprintf(" --seed %d ", want)) || last.Bad != 1 {
 		t.Errorf("got %+v after %+v, want a failure with seed %d", got, last, want)
+	}
+}
+
+func TestAnInterruptKeepsWhatWasFound(t *testing.T) {
+	cases, options := describeEndings(t, `case = [{args = ["trap"]}, {args = ["spin"], expect = "timeout"}, {}]`), oneProfile
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	options.Config.CacheDir, options.Timeout, options.Jobs, options.Seeds = cacheDir, time.Minute, 1, 1
+	options.Progress = func(Progress) { interrupt() }
+	report, err := Run(ctx, cases, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !report.Interrupted || report.Results[0].Status != Fail || report.Count(Skip) != 2 {
+		t.Error(textOf(report, true))
 	}
 }
 

@@ -88,7 +88,7 @@ func TestMistakesNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"note = 'x'":                            "line 1: the file must start with format = 1",
 		"\nformat = 2\nnew = 1":                 "line 2: the file has format 2, and this pihost reads format 1",
-		"format = 1\n[[card]]\nnmae = 'x'":      `line 3: unknown key "card.nmae"`,
+		"format = 1\n[[card]]\ntitle = 'x'":     `line 3: unknown key "card.title"`,
 		"format = 1\n[[card]]\ntargets = 'x'":   "targets takes a list in square brackets, not this string",
 		"format = 1\n[[card]]\n\nfast = 'yes'":  "line 4: ",
 		"format = 1\nnote = 3":                  "line 2: note takes text in quotes, not this integer",
