@@ -95,14 +95,13 @@ func coreRows() []row {
 }
 
 func programRows() (rows []row) {
-	for _, j := range []job.Job{
+	for i, j := range []job.Job{
 		smallSolve, work("cg", "plain", 50, 500, 0), work("cg", "plain", 20, 2048, 0),
 		work("stencil", "plain", 400, 64, 0), work("stencil", "plain", 100, 1000, 0), work("stencil", "plain", 12, 4096, 0),
 		work("pipeline", "plain", 400, 1000, 0), work("pipeline", "plain", 50, 250_000, 0), work("pipeline", "plain", 8, 4*mib, 0),
 	} {
 		target := faster(1)
-		// The pipeline waits for every chunk, so launches bound only the other two.
-		if j.Size <= 64 {
+		if i%3 == 0 { // each program's smallest size is bound by launches
 			target = faster(2)
 		}
 		rows = append(rows, timed(fmt.Sprintf("%s-%d", j.Workload, j.Size), j, target))

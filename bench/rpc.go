@@ -8,14 +8,26 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
 )
 
 var rpcHandshake = plugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "PIHOST_BENCH_PLUGIN", MagicCookieValue: "ping"}
 
+// emptyPlugin has no service, and makes go-plugin choose gRPC.
+type emptyPlugin struct{ plugin.NetRPCUnsupportedPlugin }
+
+func (emptyPlugin) GRPCServer(*plugin.GRPCBroker, *grpc.Server) error { return nil }
+
+func (emptyPlugin) GRPCClient(context.Context, *plugin.GRPCBroker, *grpc.ClientConn) (any, error) {
+	return nil, nil
+}
+
+var rpcPlugins = plugin.PluginSet{"empty": emptyPlugin{}}
+
 // serveIfPlugin turns this process into an empty plugin if [rpcRoundTrip] started it.
 func serveIfPlugin() {
 	if os.Getenv(rpcHandshake.MagicCookieKey) != "" {
-		plugin.Serve(&plugin.ServeConfig{HandshakeConfig: rpcHandshake, Plugins: plugin.PluginSet{}, GRPCServer: plugin.DefaultGRPCServer})
+		plugin.Serve(&plugin.ServeConfig{HandshakeConfig: rpcHandshake, Plugins: rpcPlugins, GRPCServer: plugin.DefaultGRPCServer})
 		os.Exit(0)
 	}
 }
@@ -28,7 +40,7 @@ func rpcRoundTrip(ctx context.Context) (float64, error) {
 	}
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  rpcHandshake,
-		Plugins:          plugin.PluginSet{},
+		Plugins:          rpcPlugins,
 		Cmd:              exec.CommandContext(ctx, self),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		Logger:           hclog.NewNullLogger(),

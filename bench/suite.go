@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,7 +131,7 @@ func (s *suite) deviceName(ctx context.Context, first row) string {
 }
 
 func (s *suite) measure(ctx context.Context, r row, want job.Digest) (cells [sideCount]cell) {
-	limit := max(r.limit, usualLimit)
+	limit := cmp.Or(r.limit, usualLimit)
 	for _, side := range s.sides {
 		if slices.Contains(r.skip, side) {
 			continue

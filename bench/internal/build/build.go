@@ -53,7 +53,7 @@ func (m Module) Programs(dir string) error {
 	if err := m.Go([]string{"GOOS=wasip1", "GOARCH=wasm"}, "build", filepath.Join(dir, GoGuest), "./bench/guest"); err != nil {
 		return err
 	}
-	if err := m.NativeWorker(dir); err != nil {
+	if err := m.worker("gcc", filepath.Join(dir, Native), "bench/c/side_driver.c", "-ldl"); err != nil {
 		return err
 	}
 	clang, err := exec.LookPath("clang-19")
@@ -61,11 +61,6 @@ func (m Module) Programs(dir string) error {
 		clang = "clang"
 	}
 	return m.worker(clang, filepath.Join(dir, CGuest), "bench/c/side_pi.c", "--target=wasm32-wasi", "-mbulk-memory", "-Iguests/c/include")
-}
-
-// NativeWorker builds the baseline into an absolute folder.
-func (m Module) NativeWorker(dir string) error {
-	return m.worker("gcc", filepath.Join(dir, Native), "bench/c/side_driver.c", "-ldl")
 }
 
 func (m Module) worker(compiler, out string, side ...string) error {
