@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -32,9 +33,16 @@ func newWorkload(tb testing.TB, name string, items int, check bool) *workload {
 		Params: pack(in.Base, out.Base, uint64(items)), Memory: d, Check: check}, out}
 }
 
+// cpuTime is the processor time used so far on all cores, which other programs disturb less.
+func cpuTime() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
 // best runs the workload as the benchmark asks, and gives its least time.
 func (w *workload) best(b *testing.B) time.Duration {
-	best := time.Duration(math.MaxInt64)
+	best, before := time.Duration(math.MaxInt64), cpuTime()
 	for b.Loop() {
 		if w.launch.Check {
 			w.out.Written = new(ptx.Shadow)
@@ -46,6 +54,7 @@ func (w *workload) best(b *testing.B) time.Duration {
 		best = min(best, time.Since(start))
 	}
 	b.ReportMetric(float64(best), "best-ns")
+	b.ReportMetric(float64(cpuTime()-before)/float64(b.N), "cpu-ns/op")
 	return best
 }
 

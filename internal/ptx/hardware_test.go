@@ -5,9 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/pihost/pihost/internal/ptx/fp"
 )
@@ -128,4 +132,17 @@ func isAllowed(form, kind string, input, got, want uint64) bool {
 		return max(got, want)-min(got, want) <= 1<<32
 	}
 	return max(got, want)-min(got, want) <= 2 // units in the last place
+}
+
+// TestPortableLoops runs the comparisons with the GPU again, without the AVX-512 loops.
+func TestPortableLoops(t *testing.T) {
+	if !cpu.X86.HasAVX512F {
+		t.Skip("the other tests use the portable loops on this processor")
+	}
+	t.Parallel()
+	again := exec.Command(os.Args[0], "-test.run=GPU$")
+	again.Env = append(os.Environ(), "GODEBUG=cpu.avx512f=off")
+	if text, err := again.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, text)
+	}
 }

@@ -55,8 +55,9 @@ func (w width) bytes() int { return 1 << w }
 
 // rowBytes is the room that a row takes.
 func (w width) rowBytes() uint32 {
-	if w == widthPredicate {
-		return rowAlign
+	const cacheLine = 64
+	if w == widthPredicate || w == width8 {
+		return cacheLine
 	}
 	return warpSize << w
 }
@@ -246,9 +247,8 @@ func (r rows) fill(o operand, value uint64) {
 	case widthPredicate:
 		value = -truth(value != 0)
 	}
-	words := r[o.offset()/8:][:o.width().rowBytes()/8]
-	for i := range words {
-		words[i] = value
+	for words := r[o.offset()/8:][:o.width().rowBytes()/8]; len(words) >= 4; words = words[4:] {
+		words[0], words[1], words[2], words[3] = value, value, value, value
 	}
 }
 

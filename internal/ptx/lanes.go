@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/pihost/pihost/internal/ptx/fp"
-	"github.com/pihost/pihost/internal/ptx/syntax"
 )
 
 // This file has the loops of the instructions that kernels spend their time in.
@@ -23,23 +22,6 @@ type (
 
 func rows2[D, S any](w *warp, in *instr) (d *[warpSize]D, a, b *[warpSize]S) {
 	return row[D](w, in.dst[0]), row[S](w, in.src[0]), row[S](w, in.src[1])
-}
-
-// byWidth picks a loop for 16, 32 or 64 bits.
-func byWidth(w width, for16, for32, for64 runFunc) runFunc {
-	return [...]runFunc{width16: for16, width32: for32, width64: for64}[w]
-}
-
-// byType picks a loop for an integer type.
-func byType(t syntax.Type, u16, u32, u64, s16, s32, s64 runFunc) runFunc {
-	if t.Class == syntax.Signed {
-		return byWidth(widthOf(t), s16, s32, s64)
-	}
-	return byWidth(widthOf(t), u16, u32, u64)
-}
-
-func addition(w width) runFunc {
-	return [...]runFunc{add[uint8], add[uint16], add[uint32], add[uint64]}[w]
 }
 
 func add[T unsigned](w *warp, in *instr, m mask) {
@@ -132,30 +114,6 @@ func choose[T unsigned](w *warp, in *instr, m mask) {
 func convert[D, S number](w *warp, in *instr, m mask) {
 	d, a := row[D](w, in.dst[0]), row[S](w, in.src[0])
 	each(m, func(i int) { d[i] = D(a[i]) })
-}
-
-func resizingFrom[S integer](to width) runFunc {
-	return [...]runFunc{convert[uint8, S], convert[uint16, S], convert[uint32, S], convert[uint64, S]}[to]
-}
-
-func resizing(to, from width, signed bool) runFunc {
-	switch signed = signed && to > from; {
-	case from == widthPredicate:
-		return predicateCopy
-	case from == width64:
-		return resizingFrom[uint64](to)
-	case from == width32 && signed:
-		return resizingFrom[int32](to)
-	case from == width32:
-		return resizingFrom[uint32](to)
-	case from == width16 && signed:
-		return resizingFrom[int16](to)
-	case from == width16:
-		return resizingFrom[uint16](to)
-	case signed:
-		return resizingFrom[int8](to)
-	}
-	return resizingFrom[uint8](to)
 }
 
 func predicateCopy(w *warp, in *instr, m mask) { w.setPredicate(in.dst[0], m, *w.predicate(in.src[0])) }

@@ -240,7 +240,7 @@ func (l *lowering) anySource(o syntax.Operand, t syntax.Type) operand {
 		return register
 	case found && other == nil:
 		l.requireWidth(o, min(register.width(), width64), register.width())
-		return l.emitTo(l.temporary(register.width()), addition(register.width()), register, l.literal(register.width(), o.Value))
+		return l.emitTo(l.temporary(register.width()), addLoops.unsigned[register.width()], register, l.literal(register.width(), o.Value))
 	case !found && l.fn.unit.symbols[o.Name] == nil:
 		return l.special(o.Name, w)
 	}

@@ -329,6 +329,11 @@ func loadOne[A, T unsigned](w *warp, in *instr, m mask) {
 	data, bias, count := w.elementsAround(&in.access, uint64(address[m.first()]), shiftOf[T]())
 	rest := m
 	if count > 0 {
+		if hasVectors && shiftOf[T]() == 2 {
+			if m = loadNearby(unsafe.Pointer(d), unsafe.Pointer(address), unsafe.Sizeof(A(0)) == 8, data, bias, count, m); m == 0 {
+				return
+			}
+		}
 		rest = 0
 		each(m, func(i int) {
 			if offset := uint64(address[i] + A(bias)); bits.RotateLeft64(offset, -shiftOf[T]()) < count {
@@ -348,7 +353,9 @@ func storeOne[A, T unsigned](w *warp, in *instr, m mask) {
 	data, bias, count := w.elementsAround(&in.access, uint64(address[m.first()]), shiftOf[T]())
 	rest := m
 	if count > 0 {
-		rest, w.progressed = 0, true
+		if rest, w.progressed = 0, true; hasVectors && shiftOf[T]() == 2 {
+			m = storeInOrder(unsafe.Pointer(v), unsafe.Pointer(address), unsafe.Sizeof(A(0)) == 8, data, bias, count, m)
+		}
 		each(m, func(i int) {
 			if offset := uint64(address[i] + A(bias)); bits.RotateLeft64(offset, -shiftOf[T]()) < count {
 				*(*T)(unsafe.Add(data, offset)) = v[i]
@@ -368,11 +375,11 @@ func movingElements[T unsigned](in *instr) runFunc {
 	short := !a.strong && int(a.size) == 1<<shiftOf[T]() && a.space != syntax.Local && a.space != syntax.Param
 	switch address := in.src[0].width(); {
 	case a.kind == loads && short:
-		return byWidth(address, nil, loadOne[uint32, T], loadOne[uint64, T])
+		return byWidth{width32: loadOne[uint32, T], width64: loadOne[uint64, T]}[address]
 	case a.kind == loads:
 		return accessing(loadElements[T])
 	case short:
-		return byWidth(address, nil, storeOne[uint32, T], storeOne[uint64, T])
+		return byWidth{width32: storeOne[uint32, T], width64: storeOne[uint64, T]}[address]
 	}
 	return accessing(storeElements[T])
 }

@@ -8,12 +8,12 @@ import (
 )
 
 func (l *lowering) logic(name string, dst, a, b operand) operand {
-	loops, rule := [...]runFunc{nil, xor[uint16], xor[uint32], xor[uint64], predicateXor}, bitwiseXor
+	loops, rule := &xorLoops, bitwiseXor
 	switch name {
 	case "and":
-		loops, rule = [...]runFunc{nil, and[uint16], and[uint32], and[uint64], predicateAnd}, bitwiseAnd
+		loops, rule = &andLoops, bitwiseAnd
 	case "or":
-		loops, rule = [...]runFunc{nil, or[uint16], or[uint32], or[uint64], predicateOr}, bitwiseOr
+		loops, rule = &orLoops, bitwiseOr
 	}
 	l.emit(loops[dst.width()], []operand{dst}, a, b).taint = rule
 	return dst
@@ -54,10 +54,10 @@ func lowerLookupLogic(l *lowering) {
 func lowerShift(l *lowering) {
 	if l.opcode() == "shl" {
 		t := l.typeIn(bitTypes...)
-		l.direct(byWidth(widthOf(t), shiftLeft[uint16], shiftLeft[uint32], shiftLeft[uint64]), t, t, b32Type)
+		l.direct(shiftLeftLoops.of(t), t, t, b32Type)
 	} else {
 		t := l.typeIn("u16", "u32", "u64", "s16", "s32", "s64", "b16", "b32", "b64")
-		l.direct(byType(t, shiftRight[uint16], shiftRight[uint32], shiftRight[uint64], shiftRight[int16], shiftRight[int32], shiftRight[int64]), t, t, b32Type)
+		l.direct(shiftRightLoops.of(t), t, t, b32Type)
 	}
 	l.last().taint = movesFirst
 }

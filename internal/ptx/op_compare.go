@@ -47,25 +47,21 @@ func (l *lowering) compare(dst operand, holds relation, t syntax.Type, a, b oper
 	if holds&(less|greater) == greater {
 		holds, a, b = holds^(less|greater), b, a
 	}
-	var run runFunc
-	switch w := widthOf(t); {
-	case !t.IsFloat() && holds == less:
-		run = byType(t, isLess[uint16], isLess[uint32], isLess[uint64], isLess[int16], isLess[int32], isLess[int64])
-	case !t.IsFloat():
-		run = byWidth(w, isEqual[uint16], isEqual[uint32], isEqual[uint64])
-	case holds == less:
-		run = byWidth(w, nil, isLess[float32], isLess[float64])
-	case holds == equal:
-		run = byWidth(w, nil, isEqual[float32], isEqual[float64])
-	case holds == less|equal:
-		run = byWidth(w, nil, isAtMost[float32], isAtMost[float64])
+	var loops *loopSet
+	switch holds {
+	case less:
+		loops = &lessLoops
+	case equal:
+		loops = &equalLoops
+	case less | equal:
+		loops = &atMostLoops
 	default:
 		f := formatOf(t)
 		return l.compute(dst, func(a, b, _, _ uint64) uint64 {
 			return truth(relate(f.Value(a), f.Value(b))&holds != 0 != inverted)
 		}, a, b)
 	}
-	return l.emitTo(dst, run, a, b, l.literal(widthPredicate, truth(inverted)))
+	return l.emitTo(dst, loops.of(t), a, b, l.literal(widthPredicate, truth(inverted)))
 }
 
 // compareElement is compare for any type. It looks at the element that lies shift bits up.
@@ -128,7 +124,7 @@ func lowerCompare(l *lowering) {
 }
 
 func (l *lowering) choose(dst, a, b, condition operand) {
-	l.emit(byWidth(dst.width(), choose[uint16], choose[uint32], choose[uint64]), []operand{dst}, a, b, condition).taint = movesTwo
+	l.emit(chooseLoops[dst.width()], []operand{dst}, a, b, condition).taint = movesTwo
 }
 
 func lowerSelect(l *lowering) {

@@ -134,9 +134,9 @@ func (l *lowering) conversionToFloat(to, from syntax.Type) (runFunc, operation) 
 	switch {
 	case !from.IsFloat() && plain && from.Bits == 32 && to.Bits > 16:
 		if from.Class == syntax.Signed {
-			return byWidth(widthOf(to), nil, convert[float32, int32], convert[float64, int32]), nil
+			return byWidth{width32: convert[float32, int32], width64: convert[float64, int32]}[widthOf(to)], nil
 		}
-		return byWidth(widthOf(to), nil, convert[float32, uint32], convert[float64, uint32]), nil
+		return byWidth{width32: convert[float32, uint32], width64: convert[float64, uint32]}[widthOf(to)], nil
 	case !from.IsFloat():
 		return nil, func(a, _, _, _ uint64) uint64 {
 			negative := from.Class == syntax.Signed && valueOf(a, from) < 0

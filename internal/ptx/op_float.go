@@ -99,23 +99,22 @@ func lowerFloatArithmetic(l *lowering) {
 	rounding := f.rounding(l.oneOf(directions...))
 	f.saturates, f.relu = l.has("sat"), f.t.Bits == 16 && l.has("relu")
 	var op func(a, b, c float64) uint64
-	n, single, double := 2, runFunc(nil), runFunc(nil)
+	n, loops := 2, &addLoops
 	switch l.opcode() {
 	case "add":
-		single, double = floatAdd[float32], floatAdd[float64]
 		op = func(a, b, _ float64) uint64 { return f.Add(a, b, rounding) }
 	case "sub":
-		single, double = floatSubtract[float32], floatSubtract[float64]
+		loops = &subtractLoops
 		op = func(a, b, _ float64) uint64 { return f.Add(a, -b, rounding) }
 	case "mul":
-		single, double = floatMultiply[float32], floatMultiply[float64]
+		loops = &multiplyLoops
 		op = func(a, b, _ float64) uint64 { return f.Mul(a, b, rounding) }
 	default:
-		n, single, double = 3, fusedSingle, fusedDouble
+		n, loops = 3, &multiplyAddLoops
 		op = func(a, b, c float64) uint64 { return f.FMA(a, b, c, rounding) }
 	}
 	if f.isNative() && rounding == fp.NearestEven {
-		l.direct(byWidth(widthOf(f.t), nil, single, double), f.t, []syntax.Type{f.t, f.t, f.t}[:n]...)
+		l.direct(loops.of(f.t), f.t, []syntax.Type{f.t, f.t, f.t}[:n]...)
 	} else {
 		l.applyFloat(&f, n, op)
 	}
@@ -132,7 +131,7 @@ func lowerFloatDivide(l *lowering) {
 			return f.Div(a, b, rounding)
 		})
 	case f.isNative() && rounding == fp.NearestEven:
-		l.direct(byWidth(widthOf(f.t), nil, floatDivide[float32], floatDivide[float64]), f.t, f.t, f.t)
+		l.direct(divideLoops.of(f.t), f.t, f.t, f.t)
 	default:
 		l.applyFloat(&f, 2, func(a, b, _ float64) uint64 { return f.Div(a, b, rounding) })
 	}

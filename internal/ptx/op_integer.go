@@ -62,9 +62,9 @@ func lowerAdd(l *lowering) {
 	case t.Packed:
 		l.apply(perElement(t, func(a, b, _, _ uint64) uint64 { return a + uint64(sign)*b }), t, t, t)
 	case subtracts:
-		l.direct(byWidth(widthOf(t), subtract[uint16], subtract[uint32], subtract[uint64]), t, t, t)
+		l.direct(subtractLoops.of(t), t, t, t)
 	default:
-		l.direct(addition(widthOf(t)), t, t, t)
+		l.direct(addLoops.of(t), t, t, t)
 	}
 }
 
@@ -109,15 +109,12 @@ func highProduct(t syntax.Type) operation {
 
 func lowerMultiply(l *lowering) {
 	opcode, half, t := l.opcode(), l.mustHave("lo", "hi", "wide"), l.typeIn(integerTypes...)
-	result := t
-	product := byWidth(widthOf(t), multiply[uint16, uint16], multiply[uint32, uint32], multiply[uint64, uint64])
-	fused := byWidth(widthOf(t), multiplyAdd[uint16, uint16], multiplyAdd[uint32, uint32], multiplyAdd[uint64, uint64])
+	result, product, fused := t, multiplyLoops.of(t), multiplyAddLoops.of(t)
 	if half == "wide" {
 		if result.Bits *= 2; t.Bits == 64 {
 			l.refuse(Malformed, ".wide takes 16 or 32 bits")
 		}
-		product = byType(t, multiply[uint32, uint16], multiply[uint64, uint32], nil, multiply[int32, int16], multiply[int64, int32], nil)
-		fused = byType(t, multiplyAdd[uint32, uint16], multiplyAdd[uint64, uint32], nil, multiplyAdd[int32, int16], multiplyAdd[int64, int32], nil)
+		product, fused = wideLoops.of(t), wideAddLoops.of(t)
 	}
 	high := highProduct(t)
 	carriesIn, carriesOut := opcode == "madc", opcode != "mul" && l.has("cc")
@@ -164,9 +161,9 @@ func lowerMultiply24(l *lowering) {
 func lowerDivide(l *lowering) {
 	t := l.typeIn(integerTypes...)
 	if l.opcode() == "div" {
-		l.direct(byType(t, divide[uint16], divide[uint32], divide[uint64], divide[int16], divide[int32], divide[int64]), t, t, t)
+		l.direct(divideLoops.of(t), t, t, t)
 	} else {
-		l.direct(byType(t, remainder[uint16], remainder[uint32], remainder[uint64], remainder[int16], remainder[int32], remainder[int64]), t, t, t)
+		l.direct(remainderLoops.of(t), t, t, t)
 	}
 }
 
@@ -177,9 +174,9 @@ func lowerSign(l *lowering) {
 	if l.opcode() == "abs" {
 		negated = l.temporary(w)
 	}
-	l.emitTo(negated, byWidth(w, subtract[uint16], subtract[uint32], subtract[uint64]), l.literal(w, 0), srcs[0])
+	l.emitTo(negated, subtractLoops.of(t), l.literal(w, 0), srcs[0])
 	if negated != dst {
-		l.emitTo(dst, byWidth(w, maximum[int16], maximum[int32], maximum[int64]), negated, srcs[0])
+		l.emitTo(dst, maximumLoops.of(t), negated, srcs[0])
 	}
 }
 
@@ -210,9 +207,9 @@ func lowerMinMax(l *lowering) {
 	case t.Packed:
 		l.apply(perElement(t, pick), t, t, t)
 	case least:
-		l.direct(byType(t, minimum[uint16], minimum[uint32], minimum[uint64], minimum[int16], minimum[int32], minimum[int64]), t, t, t)
+		l.direct(minimumLoops.of(t), t, t, t)
 	default:
-		l.direct(byType(t, maximum[uint16], maximum[uint32], maximum[uint64], maximum[int16], maximum[int32], maximum[int64]), t, t, t)
+		l.direct(maximumLoops.of(t), t, t, t)
 	}
 }
 

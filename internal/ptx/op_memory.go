@@ -195,9 +195,9 @@ func lowerConvertAddress(l *lowering) {
 	case window == 0:
 		l.move(dst, srcs[0])
 	case toSpace:
-		l.emitTo(dst, subtract[uint64], srcs[0], l.literal(width64, window))
+		l.emitTo(dst, subtractLoops.of(t), srcs[0], l.literal(width64, window))
 	default:
-		l.emitTo(dst, add[uint64], srcs[0], l.literal(width64, window))
+		l.emitTo(dst, addLoops.of(t), srcs[0], l.literal(width64, window))
 	}
 }
 
@@ -328,7 +328,7 @@ func lowerStack(l *lowering) {
 		l.emitTo(l.destination(given[0], widthOf(t)), func(w *warp, in *instr, m mask) {
 			// The lanes of a call share its layout, so each gets the most that any asks for.
 			at := extent{start: alignUp(w.frame.localEnd, align)}
-			each(m, func(i int) { at.size = max(at.size, min(w.lane(in.src[0], i), maxLocalBytes+1)) })
+			each(m, func(i int) { at.size = max(at.size, min(w.lane(in.src[0], i), maxStackBytes)) })
 			w.frame.allocated = append(w.frame.allocated, at)
 			w.growStack(w.frame, at.end()+redZone, in, m)
 			w.broadcast(in.dst[0], m, at.start)

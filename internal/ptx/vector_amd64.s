@@ -1,0 +1,317 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// Only Z16 and up are used, so that no VZEROUPPER is needed.
+
+// ROW puts the address of an operand's row in a register.
+#define ROW(field, to) \
+	MOVL (field)(BX), to; MOVL to, CX; ANDL $3, CX; ANDL $-const_rowAlign, to; \
+	ADDQ warp_banks(AX)(CX*8), to
+
+// ROWSn find the destination (DI), n sources (SI, DX, R8) and the active lanes (K1).
+#define ROWS1 MOVQ w+0(FP), AX; MOVQ in+8(FP), BX; KMOVD m+16(FP), K1; ROW(instr_dst, DI); ROW(instr_src, SI)
+#define ROWS2 ROWS1; ROW(instr_src+4, DX)
+#define ROWS3 ROWS2; ROW(instr_src+8, R8)
+
+// ALLn run STEP, which leaves the vector at an offset in Z16, over a row of n-bit results. They
+// merge in a register and store it whole: a load cannot take its value from a masked store in flight.
+#define KEEP(MOVE, offset, lanes) VMOVDQU64 offset(DI), Z17; MOVE Z16, K1, Z17; VMOVDQU64 Z17, offset(DI); KSHIFTRD $lanes, K1, K1
+#define ALL32(STEP, A, B) \
+	STEP(0, A, B); KEEP(VMOVDQU32, 0, 16); STEP(64, A, B); KEEP(VMOVDQU32, 64, 16); RET
+#define ALL64(STEP, A, B) \
+	STEP(0, A, B); KEEP(VMOVDQU64, 0, 8); STEP(64, A, B); KEEP(VMOVDQU64, 64, 8); \
+	STEP(128, A, B); KEEP(VMOVDQU64, 128, 8); STEP(192, A, B); KEEP(VMOVDQU64, 192, 8); RET
+
+// What may follow a step.
+#define NONE(at)
+#define PLUS_THIRD(at) VPADDQ at(R8), Z16, Z16
+#define NAN MOVL $0x7fffffff, CX; VPBROADCASTD CX, Z19
+#define CANONICAL(at) VCMPPS $3, Z16, Z16, K2; VMOVDQU32 Z19, K2, Z16
+
+// The steps.
+#define COPY(at, A, B) VMOVDQU64 at(SI), Z16
+#define BINARY(at, OP, THEN) VMOVDQU64 at(SI), Z16; OP at(DX), Z16, Z16; THEN(at)
+#define MULTIPLY_ADD(at, MUL, ADD) BINARY(at, MUL, NONE); ADD at(R8), Z16, Z16
+#define FUSED(at, FMA, THEN) VMOVDQU64 at(SI), Z16; VMOVDQU64 at(DX), Z18; FMA at(R8), Z18, Z16; THEN(at)
+#define EXTEND(at, OP, B) OP (at/2)(SI), Z16
+#define TRUNCATE(at, A, B) VMOVDQU64 (at*2)(SI), Z16; VMOVDQU64 (at*2+64)(SI), Z18; VPMOVQD Z16, Y16; VPMOVQD Z18, Y18; VINSERTI64X4 $1, Y18, Z16, Z16
+#define WIDE(at, MUL, THEN) VPMOVZXDQ (at/2)(SI), Z16; VPMOVZXDQ (at/2)(DX), Z18; MUL Z18, Z16, Z16; THEN(at)
+#define SHIFT(at, OP, B) VMOVDQU64 at(SI), Z16; VPMOVZXDQ (at/2)(DX), Z18; OP Z18, Z16, Z16
+#define CONDITION KMOVD (R8), K2
+#define CHOOSE(at, MOVE, lanes) VMOVDQU64 at(DX), Z16; MOVE at(SI), K2, Z16; KSHIFTRD lanes, K2, K2
+
+#define BINARY32(OP) ROWS2; ALL32(BINARY, OP, NONE)
+#define BINARY64(OP) ROWS2; ALL64(BINARY, OP, NONE)
+#define SHIFT64(OP) ROWS2; ALL64(SHIFT, OP, NONE)
+
+// A comparison gathers its lanes in K2, xors them with the third source, and merges.
+#define EQUAL $0
+#define LESS $1
+#define AT_MOST $2
+#define TEST(at, OP, how, to) VMOVDQU64 at(SI), Z16; OP how, at(DX), Z16, to
+#define SET_PREDICATE KMOVD K2, AX; XORL (R8), AX; XORL (DI), AX; ANDL m+16(FP), AX; XORL AX, (DI); RET
+#define COMPARE32(OP, how) ROWS3; TEST(0, OP, how, K2); TEST(64, OP, how, K3); KUNPCKWD K2, K3, K2; SET_PREDICATE
+#define COMPARE64(OP, how) \
+	ROWS3; TEST(0, OP, how, K2); TEST(64, OP, how, K3); TEST(128, OP, how, K4); TEST(192, OP, how, K5); \
+	KUNPCKBW K2, K3, K2; KUNPCKBW K4, K5, K4; KUNPCKWD K2, K4, K2; SET_PREDICATE
+
+// DISTANCE gives, as 32 bits, how far 8 wide addresses lie past Z20. Too far saturates.
+#define DISTANCE(at, to) VMOVDQU64 at(SI), Z18; VPSUBQ Z20, Z18, Z18; VPMOVUSQD Z18, to
+
+// NEARBY leaves the first lane in CX, its element's address in DX and the elements from there on,
+// at most 32, in BX. Z16 and Z17 get each lane's distance from it in elements, which is large if
+// the lane is misaligned, and K1 the active lanes whose distance is below BX.
+#define NEARBY \
+	MOVQ addresses+8(FP), SI; MOVL m+48(FP), R8; BSFL R8, CX; \
+	CMPB wide+16(FP), $0; JEQ narrow; \
+	MOVQ (SI)(CX*8), AX; VPBROADCASTQ AX, Z20; ADDQ bias+32(FP), AX; \
+	DISTANCE(0, Y16); DISTANCE(64, Y19); VINSERTI64X4 $1, Y19, Z16, Z16; \
+	DISTANCE(128, Y17); DISTANCE(192, Y19); VINSERTI64X4 $1, Y19, Z17, Z17; \
+	JMP measured; \
+narrow: \
+	MOVL (SI)(CX*4), AX; VPBROADCASTD AX, Z20; ADDL bias+32(FP), AX; \
+	VMOVDQU32 (SI), Z16; VMOVDQU32 64(SI), Z17; VPSUBD Z20, Z16, Z16; VPSUBD Z20, Z17, Z17; \
+measured: \
+	MOVQ data+24(FP), DX; ADDQ AX, DX; \
+	RORQ $2, AX; MOVQ count+40(FP), BX; SUBQ AX, BX; JLS done; \
+	MOVL $32, AX; CMPQ BX, AX; CMOVQHI AX, BX; VPBROADCASTD BX, Z20; \
+	VPRORD $2, Z16, Z16; VPRORD $2, Z17, Z17; \
+	VPCMPUD LESS, Z20, Z16, K1; VPCMPUD LESS, Z20, Z17, K2; KUNPCKWD K1, K2, K1; KMOVD R8, K2; KANDD K2, K1, K1
+
+TEXT ·add32(SB), NOSPLIT, $0-20
+	BINARY32(VPADDD)
+
+TEXT ·add64(SB), NOSPLIT, $0-20
+	BINARY64(VPADDQ)
+
+TEXT ·subtract32(SB), NOSPLIT, $0-20
+	BINARY32(VPSUBD)
+
+TEXT ·subtract64(SB), NOSPLIT, $0-20
+	BINARY64(VPSUBQ)
+
+TEXT ·multiply32(SB), NOSPLIT, $0-20
+	BINARY32(VPMULLD)
+
+TEXT ·multiply64(SB), NOSPLIT, $0-20
+	BINARY64(VPMULLQ)
+
+TEXT ·minimum32(SB), NOSPLIT, $0-20
+	BINARY32(VPMINUD)
+
+TEXT ·minimum64(SB), NOSPLIT, $0-20
+	BINARY64(VPMINUQ)
+
+TEXT ·maximum32(SB), NOSPLIT, $0-20
+	BINARY32(VPMAXUD)
+
+TEXT ·maximum64(SB), NOSPLIT, $0-20
+	BINARY64(VPMAXUQ)
+
+TEXT ·signedMinimum32(SB), NOSPLIT, $0-20
+	BINARY32(VPMINSD)
+
+TEXT ·signedMinimum64(SB), NOSPLIT, $0-20
+	BINARY64(VPMINSQ)
+
+TEXT ·signedMaximum32(SB), NOSPLIT, $0-20
+	BINARY32(VPMAXSD)
+
+TEXT ·signedMaximum64(SB), NOSPLIT, $0-20
+	BINARY64(VPMAXSQ)
+
+TEXT ·and32(SB), NOSPLIT, $0-20
+	BINARY32(VPANDD)
+
+TEXT ·and64(SB), NOSPLIT, $0-20
+	BINARY64(VPANDQ)
+
+TEXT ·or32(SB), NOSPLIT, $0-20
+	BINARY32(VPORD)
+
+TEXT ·or64(SB), NOSPLIT, $0-20
+	BINARY64(VPORQ)
+
+TEXT ·xor32(SB), NOSPLIT, $0-20
+	BINARY32(VPXORD)
+
+TEXT ·xor64(SB), NOSPLIT, $0-20
+	BINARY64(VPXORQ)
+
+TEXT ·shiftLeft32(SB), NOSPLIT, $0-20
+	BINARY32(VPSLLVD)
+
+TEXT ·shiftLeft64(SB), NOSPLIT, $0-20
+	SHIFT64(VPSLLVQ)
+
+TEXT ·shiftRight32(SB), NOSPLIT, $0-20
+	BINARY32(VPSRLVD)
+
+TEXT ·shiftRight64(SB), NOSPLIT, $0-20
+	SHIFT64(VPSRLVQ)
+
+TEXT ·signedShiftRight32(SB), NOSPLIT, $0-20
+	BINARY32(VPSRAVD)
+
+TEXT ·signedShiftRight64(SB), NOSPLIT, $0-20
+	SHIFT64(VPSRAVQ)
+
+TEXT ·multiplyAdd32(SB), NOSPLIT, $0-20
+	ROWS3; ALL32(MULTIPLY_ADD, VPMULLD, VPADDD)
+
+TEXT ·multiplyAdd64(SB), NOSPLIT, $0-20
+	ROWS3; ALL64(MULTIPLY_ADD, VPMULLQ, VPADDQ)
+
+TEXT ·wide32(SB), NOSPLIT, $0-20
+	ROWS2; ALL64(WIDE, VPMULUDQ, NONE)
+
+TEXT ·signedWide32(SB), NOSPLIT, $0-20
+	ROWS2; ALL64(WIDE, VPMULDQ, NONE)
+
+TEXT ·wideAdd32(SB), NOSPLIT, $0-20
+	ROWS3; ALL64(WIDE, VPMULUDQ, PLUS_THIRD)
+
+TEXT ·signedWideAdd32(SB), NOSPLIT, $0-20
+	ROWS3; ALL64(WIDE, VPMULDQ, PLUS_THIRD)
+
+TEXT ·floatAdd32(SB), NOSPLIT, $0-20
+	ROWS2; NAN; ALL32(BINARY, VADDPS, CANONICAL)
+
+TEXT ·floatAdd64(SB), NOSPLIT, $0-20
+	BINARY64(VADDPD)
+
+TEXT ·floatSubtract32(SB), NOSPLIT, $0-20
+	ROWS2; NAN; ALL32(BINARY, VSUBPS, CANONICAL)
+
+TEXT ·floatSubtract64(SB), NOSPLIT, $0-20
+	BINARY64(VSUBPD)
+
+TEXT ·floatMultiply32(SB), NOSPLIT, $0-20
+	ROWS2; NAN; ALL32(BINARY, VMULPS, CANONICAL)
+
+TEXT ·floatMultiply64(SB), NOSPLIT, $0-20
+	BINARY64(VMULPD)
+
+TEXT ·floatDivide32(SB), NOSPLIT, $0-20
+	ROWS2; NAN; ALL32(BINARY, VDIVPS, CANONICAL)
+
+TEXT ·floatDivide64(SB), NOSPLIT, $0-20
+	BINARY64(VDIVPD)
+
+TEXT ·fused32(SB), NOSPLIT, $0-20
+	ROWS3; NAN; ALL32(FUSED, VFMADD213PS, CANONICAL)
+
+TEXT ·fused64(SB), NOSPLIT, $0-20
+	ROWS3; ALL64(FUSED, VFMADD213PD, NONE)
+
+TEXT ·choose32(SB), NOSPLIT, $0-20
+	ROWS3; CONDITION; ALL32(CHOOSE, VMOVDQU32, $16)
+
+TEXT ·choose64(SB), NOSPLIT, $0-20
+	ROWS3; CONDITION; ALL64(CHOOSE, VMOVDQU64, $8)
+
+TEXT ·less32(SB), NOSPLIT, $0-20
+	COMPARE32(VPCMPUD, LESS)
+
+TEXT ·less64(SB), NOSPLIT, $0-20
+	COMPARE64(VPCMPUQ, LESS)
+
+TEXT ·signedLess32(SB), NOSPLIT, $0-20
+	COMPARE32(VPCMPD, LESS)
+
+TEXT ·signedLess64(SB), NOSPLIT, $0-20
+	COMPARE64(VPCMPQ, LESS)
+
+TEXT ·equal32(SB), NOSPLIT, $0-20
+	COMPARE32(VPCMPD, EQUAL)
+
+TEXT ·equal64(SB), NOSPLIT, $0-20
+	COMPARE64(VPCMPQ, EQUAL)
+
+TEXT ·floatLess32(SB), NOSPLIT, $0-20
+	COMPARE32(VCMPPS, LESS)
+
+TEXT ·floatLess64(SB), NOSPLIT, $0-20
+	COMPARE64(VCMPPD, LESS)
+
+TEXT ·floatEqual32(SB), NOSPLIT, $0-20
+	COMPARE32(VCMPPS, EQUAL)
+
+TEXT ·floatEqual64(SB), NOSPLIT, $0-20
+	COMPARE64(VCMPPD, EQUAL)
+
+TEXT ·floatAtMost32(SB), NOSPLIT, $0-20
+	COMPARE32(VCMPPS, AT_MOST)
+
+TEXT ·floatAtMost64(SB), NOSPLIT, $0-20
+	COMPARE64(VCMPPD, AT_MOST)
+
+TEXT ·copy32(SB), NOSPLIT, $0-20
+	ROWS1; ALL32(COPY, NONE, NONE)
+
+TEXT ·copy64(SB), NOSPLIT, $0-20
+	ROWS1; ALL64(COPY, NONE, NONE)
+
+TEXT ·zeroExtend32(SB), NOSPLIT, $0-20
+	ROWS1; ALL64(EXTEND, VPMOVZXDQ, NONE)
+
+TEXT ·signExtend32(SB), NOSPLIT, $0-20
+	ROWS1; ALL64(EXTEND, VPMOVSXDQ, NONE)
+
+TEXT ·truncate64(SB), NOSPLIT, $0-20
+	ROWS1; ALL32(TRUNCATE, NONE, NONE)
+
+TEXT ·loadNearby(SB), NOSPLIT, $0-60
+	NEARBY
+	KMOVD       K1, AX
+	XORL        AX, R8
+	MOVL        $-1, AX
+	BZHIL       BX, AX, AX // the elements that may be read
+	KMOVD       AX, K2
+	KSHIFTRD    $16, K2, K3
+	VMOVDQU32.Z (DX), K2, Z20
+	VMOVDQU32.Z 64(DX), K3, Z21
+	VPERMI2D    Z21, Z20, Z16
+	VPERMI2D    Z21, Z20, Z17
+	VMOVDQU64   Z17, Z18
+	MOVQ        to+0(FP), DI
+	KEEP(VMOVDQU32, 0, 16)
+	VMOVDQU64   Z18, Z16
+	KEEP(VMOVDQU32, 64, 16)
+
+done:
+	MOVL R8, rest+56(FP)
+	RET
+
+DATA laneNumbers<>+0(SB)/8, $0x0706050403020100
+DATA laneNumbers<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA laneNumbers<>+16(SB)/8, $0x1716151413121110
+DATA laneNumbers<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+GLOBL laneNumbers<>(SB), RODATA|NOPTR, $32
+
+TEXT ·storeInOrder(SB), NOSPLIT, $0-60
+	NEARBY
+	VPBROADCASTD CX, Z20
+	VPADDD       Z20, Z16, Z16
+	VPADDD       Z20, Z17, Z17
+	VPMOVZXBD    laneNumbers<>+0(SB), Z18
+	VPMOVZXBD    laneNumbers<>+16(SB), Z19
+	VPCMPD       EQUAL, Z18, Z16, K2
+	VPCMPD       EQUAL, Z19, Z17, K3
+	KUNPCKWD     K2, K3, K2
+	KANDD        K2, K1, K1
+	KMOVD        K1, AX
+	CMPL         AX, R8
+	JNE          done
+	NEGQ         CX
+	MOVQ         from+0(FP), SI
+	KSHIFTRD     $16, K1, K2
+	VMOVDQU32    (SI), Z16
+	VMOVDQU32    64(SI), Z17
+	VMOVDQU32    Z16, K1, (DX)(CX*4)
+	VMOVDQU32    Z17, K2, 64(DX)(CX*4)
+	XORL         R8, R8
+
+done:
+	MOVL R8, rest+56(FP)
+	RET
