@@ -64,4 +64,5 @@ func TestGuestsSeeTheSchedule(t *testing.T) {
 		t.Errorf("seed 5 gave\n%sand then\n%sand seed 6\n%s", first, again, other)
 	}
 	output(0, "spin")
+	output(0, "callback")
 }

@@ -117,6 +117,18 @@ func TestAGuestThatSpinsOnAView(t *testing.T) {
 	})
 }
 
+func TestAGuestThatSpinsOnAViewAndWaitsForOtherWork(t *testing.T) {
+	eachMode(t, func(r *rig) {
+		busy, flag, d := r.queue(inOrder), r.alloc(abi.MemHost, 4), r.alloc(abi.MemDevice, 4)
+		r.launch(r.queue(inOrder), "count", 1, flag)
+		r.pollUntil(func() bool {
+			r.wait(r.fill(busy, d, 4, 0))
+			return atomic.LoadUint32(&flag.words()[0]) == 1
+		})
+		r.fill(busy, flag, 4, 0)
+	})
+}
+
 func TestAFreeBeforeTheWait(t *testing.T) {
 	r := newRig(t, checked)
 	d := r.alloc(abi.MemDevice, 64)

@@ -72,7 +72,7 @@ func newRig(t testing.TB, options plugins.Options) *rig {
 	r.stepper, _ = r.backend.(plugins.Stepper)
 	t.Cleanup(func() {
 		r.backend.Close()
-		unix.Munmap(r.guest)
+		r.must(unix.Munmap(r.guest))
 	})
 	var devices []plugins.DeviceID
 	for _, platform := range r.backend.Describe().Platforms {
@@ -250,6 +250,7 @@ func (r *rig) wait(e event) {
 	r.look(plugins.Look{Commands: []event{e}})
 	if r.pending[e] != nil {
 		r.pollUntil(func() bool { return r.pending[e] == nil })
+		r.look(plugins.Look{Commands: []event{e}})
 	}
 }
 

@@ -96,6 +96,6 @@ func sharedPages(t *testing.T, size int) []byte {
 		t.Fatal(err)
 	}
 	pages := must(unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED))
-	t.Cleanup(func() { unix.Munmap(pages) })
+	t.Cleanup(func() { _ = unix.Munmap(pages) })
 	return pages
 }

@@ -34,6 +34,7 @@ type Checker struct {
 	history history
 	twin    twin
 	schedule
+	pace
 	guestWatch
 	verdict
 
@@ -62,6 +63,7 @@ func New(host plugins.Host, drv *sim.Driver, options plugins.Options, open func(
 		history:    history{segments: map[*allocation]*btree.Map[uint64, *segment]{}},
 		twin:       twin{guest: host.GuestMemory(), pages: map[uint64]*twinPage{}},
 		schedule:   newSchedule(options.Seed),
+		pace:       pace{roomAt: maxPending, silence: longestSilence},
 		guestWatch: guestWatch{credit: watchReserve},
 		clock:      clockStart,
 	}
@@ -132,7 +134,7 @@ func (k *Checker) Release(id plugins.ObjectID) {
 // Submit implements [plugins.Backend].
 func (k *Checker) Submit(orders []*plugins.Command) {
 	for _, order := range orders {
-		k.guestRan()
+		k.guestCalled()
 		k.submit(order)
 	}
 	k.makeRoom()

@@ -56,7 +56,8 @@ type vertex struct {
 	after  []*command
 	pruned bool
 	// own and others are a vector clock over queues that includes the command
-	// itself. others is shared between commands, and never changed.
+	// itself. others is shared between commands and never changed, so it may
+	// hold an older entry for this command's queue.
 	own    reach
 	others []reach
 	// floor is the ID up to which the graph has lost track, and assumes order.
@@ -162,8 +163,11 @@ func (c *command) waitFor(earlier *command) {
 	}
 	c.after = append(c.after, earlier)
 	c.floor = max(c.floor, earlier.floor)
-	if earlier.queue == c.queue && c.others == nil {
+	if c.others == nil {
 		c.others = earlier.others
+		if known := earlier.reachInto(c.queue); known.queue != nil {
+			c.learn(known)
+		}
 	} else {
 		for _, r := range earlier.others {
 			c.learn(r)

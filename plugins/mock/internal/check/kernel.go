@@ -51,7 +51,7 @@ func (k *Checker) startKernel(c *command) {
 	}
 	launch := c.task.launch
 	core.launch, core.waited = launch, false
-	core.memory = kernelMemory{memory: &k.memory, command: c, device: launch.Memory, private: k.alone(c)}
+	core.memory = kernelMemory{memory: &k.memory, command: c, device: launch.Memory}
 	launch.Memory, launch.Check, launch.Clock = &core.memory, true, k.clock
 	c.task.core = core
 	k.continueKernel(c)

@@ -197,15 +197,12 @@ type kernelMemory struct {
 	command *command
 	// device is the driver's view, which knows whose memory the device may touch.
 	device ptx.Memory
-	// private says that nothing else can change memory before the launch ends.
-	private bool
 }
 
 func (m *kernelMemory) Resolve(address uint64) (ptx.Region, bool) {
 	if isDriverAddress(address) {
 		region, found := m.device.Resolve(address)
 		_, variable := region.Owner.(sim.Variable)
-		region.Private = m.private
 		return region, found && variable
 	}
 	a := m.memory.near(address)
@@ -213,5 +210,5 @@ func (m *kernelMemory) Resolve(address uint64) (ptx.Region, bool) {
 		return ptx.Region{}, false
 	}
 	_, reachable := m.device.Resolve(a.onDriver)
-	return ptx.Region{Base: a.base, Bytes: a.bytes, Written: a.written, Private: m.private, Owner: a}, reachable
+	return ptx.Region{Base: a.base, Bytes: a.bytes, Written: a.written, Owner: a}, reachable
 }

@@ -4,18 +4,8 @@ import (
 	"container/heap"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/pihost/pihost/plugins"
-)
-
-const (
-	// maxPending is how many commands may be held back. Past it, the older half runs.
-	maxPending = 1 << 16
-
-	// A guest that makes no call for a while may be spinning on memory, so the
-	// commands then run unasked. The while shrinks for a guest that keeps doing so.
-	longestSilence, shortestSilence = 500 * time.Millisecond, time.Millisecond
 )
 
 // schedule decides when commands run. Seed 0 runs only what the guest waits
@@ -34,16 +24,8 @@ type schedule struct {
 	early        []*command
 	ready        readyHeap
 	parked       []*command // kernels that wait for memory to change
-	targets      []*command
 	// awaited says that the guest will have seen whatever runs now before it enqueues more.
 	awaited bool
-	roomAt  int // the pendingCount past which makeRoom acts
-
-	// calls counts the guest's; it stood at quietCalls at quietSince.
-	calls, quietCalls uint64
-	quietSince        time.Time
-	silence           time.Duration
-	unasked           bool // commands have run unasked since the guest's last call
 }
 
 // turn is a command's state in the schedule.
@@ -58,7 +40,7 @@ type turn struct {
 }
 
 func newSchedule(seed uint64) schedule {
-	s := schedule{random: rand.New(rand.NewPCG(seed, 0x70_69)), silence: longestSilence, roomAt: maxPending}
+	s := schedule{random: rand.New(rand.NewPCG(seed, 0x70_69))}
 	if seed != 0 {
 		s.shuffled, s.hurried, s.maxPatience = 1+s.random.IntN(4), max(0, s.random.IntN(4)-2), 4
 	}
@@ -164,70 +146,6 @@ func (k *Checker) advance() {
 	k.reportSuspect()
 }
 
-// guestRan notes that the guest has had control, and may have written memory.
-func (k *Checker) guestRan() {
-	k.twin.turn++
-	k.twin.last = k.graph.lastID
-	k.calls++
-	k.unasked = false
-}
-
-func (k *Checker) makeRoom() {
-	if k.pendingCount > k.roomAt {
-		k.guestRan()
-		k.pending = slices.DeleteFunc(k.pending, hasRun)
-		k.want(k.pending[:len(k.pending)/2])
-		k.advance()
-		k.roomAt = max(maxPending, 2*k.pendingCount) // a parked kernel may hold them all up
-	}
-}
-
-// Step implements [plugins.Stepper].
-func (k *Checker) Step(look plugins.Look) {
-	k.guestRan()
-	targets := k.targets[:0]
-	for _, id := range look.Commands {
-		if c := k.graph.unseen[id]; c != nil {
-			targets = append(targets, c)
-		}
-	}
-	named := len(targets)
-	if q := k.queues[look.Queue]; q != nil {
-		q.unjoined = slices.DeleteFunc(q.unjoined, func(c *command) bool { return !c.remembered() })
-		if targets = append(targets, q.unjoined...); q.InOrder() && q.gate != nil {
-			targets = append(targets, q.gate)
-		}
-	}
-
-	if first := firstPending(targets); first != nil {
-		k.silence = longestSilence
-		switch {
-		case look.Kind != plugins.LookPoll:
-			k.awaited = look.Kind == plugins.LookWait && len(k.early) == 0 && k.ready.Len() == 0 && len(k.parked) == 0
-			k.await(targets)
-			k.awaited = false
-		case first.task.patience > 0:
-			first.task.patience--
-		default:
-			k.want(targets)
-			if k.advance(); len(k.parked) > 0 {
-				k.want(k.pending) // one of them may be what a kernel waits for
-				k.advance()
-			}
-		}
-	}
-
-	if look.Kind != plugins.LookRoom {
-		learnt := targets
-		if firstPending(targets) != nil {
-			learnt = slices.DeleteFunc(targets[:named], func(c *command) bool { return !hasRun(c) })
-		}
-		k.graph.see(learnt)
-	}
-	clear(targets)
-	k.targets = targets
-}
-
 func firstPending(commands []*command) *command {
 	for _, c := range commands {
 		if !hasRun(c) {
@@ -237,45 +155,12 @@ func firstPending(commands []*command) *command {
 	return nil
 }
 
-// spinLimit is how long kernels may spin, with nothing else left to run, before a wait is called endless.
-const spinLimit = time.Second
-
-// await runs commands to their end while the guest is blocked.
-func (k *Checker) await(targets []*command) {
-	k.want(targets)
+// run runs commands as far as they can go.
+func (k *Checker) run(commands []*command) {
+	k.want(commands)
 	k.advance()
-	k.awaited = false
-	var stuckSince time.Time
-	for stuckAt := -1; k.halted == nil; k.advance() {
-		target := firstPending(targets)
-		switch {
-		case target == nil:
-			return
-		case stuckAt != k.pendingCount:
-			k.want(k.pending) // one of them may be what a kernel waits for
-			stuckAt, stuckSince = k.pendingCount, time.Now()
-		case time.Since(stuckSince) > spinLimit:
-			k.reportEndlessWait(target)
-		}
+	if k.awaited = false; firstPending(commands) != nil && k.halted == nil {
+		k.want(k.pending) // one of them may be what a parked kernel waits for
+		k.advance()
 	}
-}
-
-// Poll implements [plugins.Backend]. It is the way out for a guest that waits by reading memory.
-func (k *Checker) Poll() {
-	if k.showing == 0 || k.halted != nil {
-		return
-	}
-	if k.quietCalls != k.calls {
-		k.quietCalls, k.quietSince = k.calls, time.Now()
-	}
-	if !k.unasked {
-		if time.Since(k.quietSince) < k.silence {
-			return
-		}
-		k.unasked, k.silence = true, max(k.silence/4, shortestSilence)
-		k.want(k.pending)
-	}
-	k.twin.turn++
-	k.twin.last = k.graph.lastID
-	k.advance()
 }

@@ -144,6 +144,13 @@ var programs = map[string]func(){
 			}
 		}
 	},
+	"callback": func() {
+		mailbox := alloc(abi.MemHost, 2)
+		clear(mailbox.View())
+		filled := own(pi.Fill(queue, alloc(abi.MemDevice, 1), 0))
+		check(filled.OnComplete(func(error) { atomic.StoreUint32(&mailbox.View()[0], 1) }))
+		check(launch("relay", 1, mailbox, alloc(abi.MemHost, 1)).Wait())
+	},
 	"times": func() {
 		memory := alloc(abi.MemShared, 64)
 		for i := range 8 {
