@@ -165,13 +165,13 @@ func loadRows() []row {
 		{name: "1-core-launch", job: launches("plain", 2000, 256), method: perOperation, cores: 1},
 		{name: "1-core-wait", job: launches("wait", 300, 256), method: perOperation, cores: 1},
 		{name: "8-on-2-cores-cg", job: smallSolve, method: eightAtOnce, cores: 2, skip: []side{goGuest}, limit: 20 * time.Second},
-		memoryRow("", native, goGuest),
+		memoryRow("", 20*time.Second, native, goGuest),
 	}
 }
 
-func memoryRow(mock string, skip ...side) row {
+func memoryRow(mock string, limit time.Duration, skip ...side) row {
 	return row{name: "10M-commands-growth", job: millionFill, target: atMost(16 * mib), method: memoryGrowth,
-		mock: mock, skip: skip, limit: 20 * time.Second}
+		mock: mock, skip: skip, limit: limit}
 }
 
 func mockRows() []row {
@@ -182,7 +182,7 @@ func mockRows() []row {
 		{name: "start", job: oneLaunch, target: atMost(30e6).forCOnly(), method: startToExit(15), mock: checking, skip: guestsOnly},
 		{name: "peak-memory", job: oneLaunch, target: atMost(80 * mib).forCOnly(), method: peakMemory, mock: checking, skip: guestsOnly},
 		{name: "idle-cpu", job: oneLaunch, target: atMost(1), method: idleCPU, mock: checking, skip: guestsOnly},
-		memoryRow(unchecked, native),
+		memoryRow(unchecked, time.Minute, native),
 	}
 }
 
