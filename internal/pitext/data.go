@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/pihost/pihost/abi/spec"
 )
 
 // Data is a run of bytes, made of pieces that follow each other with no padding.
@@ -120,15 +122,22 @@ func (s Scope) Fill(dst []byte, d Data) error {
 
 // Bytes returns d as bytes.
 func (s Scope) Bytes(d Data) ([]byte, error) {
-	size := s.Size(d)
-	if size > MaxDataSize {
-		return nil, errTooMuchData
+	size, err := s.CheckedSize(d)
+	if err != nil {
+		return nil, err
 	}
 	dst := make([]byte, size)
 	return dst, s.Fill(dst, d)
 }
 
-var errTooMuchData = fmt.Errorf("the data is over the limit of %d GiB", MaxDataSize>>30)
+// CheckedSize is [Scope.Size], with an error for data over the limit.
+func (s Scope) CheckedSize(d Data) (uint64, error) {
+	size := s.Size(d)
+	if size > MaxDataSize {
+		return 0, fmt.Errorf("the data is over the limit of %d GiB", MaxDataSize>>30)
+	}
+	return size, nil
+}
 
 func (s Scope) fillOnce(dst []byte, p *Piece) error {
 	switch p.Form {
@@ -180,13 +189,13 @@ const inlineLimit = 64
 func Pack(raw []byte) Data {
 	for _, period := range []int{1, 4, 8, 16} {
 		if len(raw) > max(period, 4) && len(raw)%period == 0 && bytes.Equal(raw[period:], raw[:len(raw)-period]) {
-			piece := numbers(raw[:period])
+			piece := Numbers(raw[:period])
 			piece.Repeat = uint64(len(raw) / period)
 			return Data{piece}
 		}
 	}
 	if len(raw) <= inlineLimit {
-		return Data{numbers(raw)}
+		return Data{Numbers(raw)}
 	}
 	var packed bytes.Buffer
 	writer := deflaters.Get().(*zlib.Writer)
@@ -202,9 +211,33 @@ var deflaters = sync.Pool{New: func() any {
 	return writer
 }}
 
-func numbers(raw []byte) Piece {
+// Numbers returns raw as 32-bit numbers or, if it does not divide so, as bytes.
+func Numbers(raw []byte) Piece {
 	if len(raw)%4 == 0 {
 		return Piece{Form: U32, Bytes: raw}
 	}
 	return Piece{Form: U8, Bytes: raw}
+}
+
+// Decode returns the value that raw holds for a parameter. name gives that of a handle or pointer.
+func Decode(p *Param, raw []byte, name func(uint64) Value) Value {
+	width := p.Type.Size
+	switch {
+	case p.Type.Class == spec.Text:
+		return Data{{Form: Text, Bytes: bytes.TrimSuffix(raw, []byte{0})}}
+	case p.Shape == IsData:
+		return Data{Numbers(raw)}
+	}
+	list := make(List, len(raw)/width)
+	for i := range list {
+		if word := Word(raw[i*width:][:width]); p.Shape == IsNumber {
+			list[i] = Number(normal(p.Type, word))
+		} else {
+			list[i] = name(word)
+		}
+	}
+	if !p.Many && len(list) > 0 {
+		return list[0]
+	}
+	return list
 }

@@ -313,7 +313,7 @@ func (p *parser) outcome(s *Statement) {
 			outputs := slices.DeleteFunc(slices.Clone(s.Verb.Params()), func(p Param) bool { return p.Mode != spec.Out })
 			p.fail(at, "%v has no output %s: %s", s.Verb, quoted(name), suggest(name, paramNames(outputs), "docs/abi-reference.md lists them"))
 		}
-		if s.Arg(name) != nil || slices.ContainsFunc(s.Outputs, func(a Arg) bool { return a.Name == name }) {
+		if s.Arg(name) != nil || s.Expected(name) != nil {
 			p.fail(at, "%s is given twice: remove one", name)
 		}
 		p.need("=")

@@ -192,8 +192,8 @@ func (p *parser) data(withNames bool) (data Data) {
 		}
 		data = append(data, piece)
 	}
-	if p.scope.Size(data) > MaxDataSize {
-		p.fail(at, "%v", errTooMuchData)
+	if _, err := p.scope.CheckedSize(data); err != nil {
+		p.fail(at, "%v", err)
 	}
 	return data
 }

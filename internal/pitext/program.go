@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/abi/spec"
 )
 
 // Version is the version of the format that this package reads and writes.
@@ -87,13 +88,33 @@ func (Data) value()   {}
 func (Local) value()  {}
 
 // Arg returns the value written for a parameter, or nil.
-func (s *Statement) Arg(name string) Value {
-	for i := range s.Args {
-		if s.Args[i].Name == name {
-			return s.Args[i].Value
+func (s *Statement) Arg(name string) Value { return find(s.Args, name) }
+
+// Expected returns the value that an output must have, or nil.
+func (s *Statement) Expected(name string) Value { return find(s.Outputs, name) }
+
+func find(args []Arg, name string) Value {
+	for i := range args {
+		if args[i].Name == name {
+			return args[i].Value
 		}
 	}
 	return nil
+}
+
+// SetArg returns the call that one of a launch's [KernelArgs] stands for.
+func (s *Statement) SetArg(index int) Statement {
+	set := Statement{Line: s.Line, Verb: Verb(spec.KernelSetArg)}
+	set.Args = append(make([]Arg, 0, 4), Arg{"kernel", s.Arg("kernel")}, Arg{"index", Number(index)})
+	value := s.Arg(KernelArgs).(List)[index]
+	switch arg := value.(type) {
+	case Ref:
+		set.Verb = Verb(spec.KernelSetArgPointer)
+	case Local:
+		set.Args, value = append(set.Args, Arg{"size", Number(arg)}), Number(0)
+	}
+	set.Args = append(set.Args, Arg{"value", value})
+	return set
 }
 
 // Get is [Statement.Arg], with the parameter's default in place of nil.

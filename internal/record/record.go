@@ -1,0 +1,282 @@
+// Package record writes a guest's calls as a .pi file, with the bytes that it
+// gave to commands and those that it got back.
+//
+// A call's line is in the log before the call starts, and is put right once
+// the call has returned, so the log is a valid program at every instant.
+package record
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/abi/spec"
+	"github.com/pihost/pihost/internal/observe"
+	"github.com/pihost/pihost/internal/pitext"
+	"github.com/pihost/pihost/plugins"
+)
+
+// Config is all that a recorder needs.
+type Config struct {
+	Guest observe.Guest
+	Log   *observe.Log
+	// MemoryFile lies behind the guest's memory.
+	MemoryFile *os.File
+	// Watcher, unless nil, finds the pages that the guest has written.
+	Watcher *Watcher
+	// Steps says that commands run only during the guest's calls.
+	Steps bool
+	// Note, unless nil, gives the comment for the line of a call made at a site.
+	Note func(plugins.SiteID) string
+}
+
+// Recorder is an [observe.Observer].
+type Recorder struct {
+	config Config
+	names
+	memories
+	graph
+
+	call call
+	// line is the call in progress as the log has it, if it has it.
+	line, scratch []byte
+	// suspended has the calls that returned a ticket, by that.
+	suspended map[abi.Result]*call
+	// ended says that the wait of the call in progress is over.
+	ended bool
+	// note is the comment of the latest call.
+	note string
+}
+
+// call is one of the guest's calls.
+type call struct {
+	id        spec.CallID
+	args      []uint64
+	statement pitext.Statement
+	// written says that the line of a suspended call is in the log.
+	written bool
+	// unreadable says that an argument lies outside the guest's memory, which the text form cannot say.
+	unreadable bool
+}
+
+func (c *call) arg(name string) uint64 {
+	if i := spec.Calls[c.id].Param(name); i >= 0 {
+		return c.args[i]
+	}
+	return 0
+}
+
+// New returns a recorder for a session that has not yet had a call.
+func New(config Config) (*Recorder, error) {
+	r := &Recorder{config: config, suspended: map[abi.Result]*call{}}
+	r.names = names{counts: map[string]int{}, points: map[[2]uint32]pitext.Value{}, blobs: map[digest]string{}}
+	r.graph = graph{first: 1, queues: map[plugins.ObjectID]*queueOrder{}}
+	return r, r.memories.open()
+}
+
+// emit adds a statement, ahead of the call in progress.
+func (r *Recorder) emit(s pitext.Statement) {
+	r.scratch = s.Append(r.scratch[:0])
+	r.config.Log.Add(r.scratch)
+	if len(r.line) > 0 {
+		r.config.Log.Propose(r.line)
+	}
+}
+
+// settled reports whether a call neither starts a command nor lets one run, so that memory need not be looked at.
+func (c *call) settled() bool {
+	switch c.id {
+	case spec.USMReclaim:
+		return c.args[0] == 0
+	case spec.KernelSetArg, spec.KernelSetArgPointer, spec.EventRetain, spec.EventRelease,
+		spec.USMGetView, spec.USMFromView, spec.USMStorageSize, spec.PluginGetLastError:
+		return true
+	}
+	return false
+}
+
+// Before implements [observe.Observer].
+func (r *Recorder) Before(id spec.CallID, site plugins.SiteID, args []uint64) {
+	if r.config.Log.Full() {
+		return
+	}
+	c, params := &r.call, spec.Calls[id].Params
+	c.id, c.args, c.written, r.ended = id, append(c.args[:0], args[:len(params)]...), false, false
+	for i := range params {
+		if !params[i].Wide() {
+			c.args[i] = uint64(uint32(c.args[i]))
+		}
+	}
+	if !c.settled() {
+		r.captureWrites(c)
+	}
+	r.giveOwnPages(c, args)
+	if spec.Calls[id].Quiet {
+		return
+	}
+	r.describe(c, false)
+	if r.config.Note != nil {
+		r.note = r.config.Note(site)
+		c.statement.Comment = r.note
+	}
+	if !c.unreadable {
+		r.line = c.statement.Append(r.line)
+		r.config.Log.Propose(r.line)
+	}
+}
+
+// After implements [observe.Observer].
+func (r *Recorder) After(result abi.Result) {
+	if r.config.Log.Full() {
+		return
+	}
+	c := &r.call
+	proposed := len(r.line) > 0
+	r.line = r.line[:0]
+	switch {
+	case c.id == spec.ResumeWait:
+		r.resumed(abi.Result(c.args[0]), result)
+	case c.id == spec.TakeCallback && result == abi.Success:
+		r.tookCallback(c)
+	case spec.Calls[c.id].Quiet:
+	case result == abi.Success && proposed && isRoutine(c):
+		r.config.Log.Keep()
+		r.succeeded(c)
+	case result > 0:
+		r.config.Log.Propose(nil)
+		r.suspend(c, result)
+	default:
+		r.config.Log.Propose(nil)
+		r.conclude(c, result)
+	}
+	if !c.settled() {
+		r.noteResults()
+	}
+}
+
+// Close notes what the guest left in memory, as it ends or traps.
+func (r *Recorder) Close() {
+	if len(r.line) == 0 && !r.config.Log.Full() {
+		r.captureWrites(&call{id: spec.QueueFinish})
+		r.credit = unlimited
+		r.noteResults()
+	}
+}
+
+// isRoutine reports whether the line of a call that succeeds could be written in advance.
+func isRoutine(c *call) bool {
+	named := c.statement.Verb.Named()
+	return named == nil || named.Count == ""
+}
+
+// conclude writes the line of a call whose result is known.
+func (r *Recorder) conclude(c *call, result abi.Result) {
+	s := &c.statement
+	if result != abi.Success {
+		// A failure may rest on what is otherwise left out.
+		comment := s.Comment
+		r.describe(c, true)
+		s.Result, s.Comment = result, comment
+		for i := range s.Names {
+			s.Names[i] = pitext.Blank
+		}
+	} else if !isRoutine(c) && !r.noteAnswer(c) {
+		return
+	}
+	if c.unreadable {
+		r.config.Log.Add(pitext.Comment(fmt.Sprintf("left out: %v gave %s, with an argument that cannot be written here", c.id, pitext.ResultName(result))))
+		return
+	}
+	if r.emit(*s); result == abi.Success {
+		r.succeeded(c)
+	}
+}
+
+// succeeded takes in what a call has made or freed. Its line is in the log.
+func (r *Recorder) succeeded(c *call) {
+	switch named := c.statement.Verb.Named(); {
+	case c.id == spec.USMFree:
+		r.free(c.arg("ptr"))
+	case c.id == spec.EventSetCallback:
+		// The guest may release the event, and a replay has to ask after it.
+		r.emit(eventCall(spec.EventRetain, c.statement.Arg("event"), "for its callback"))
+	case named == nil, named.Count != "", len(c.statement.Names) == 0:
+	case named.Shape == pitext.IsPointer:
+		r.allocated(c, r.claim(c.statement.Names[0]))
+	default:
+		r.bindHandle(c, named)
+	}
+}
+
+func eventCall(id spec.CallID, event pitext.Value, comment string) pitext.Statement {
+	return pitext.Statement{Verb: pitext.Verb(id), Args: []pitext.Arg{{Name: "event", Value: event}}, Comment: comment}
+}
+
+// suspend handles a call that stops for the guest's callbacks, whose own calls
+// come next. Its line goes where its effect is: a wait's at its end, and any other's here.
+func (r *Recorder) suspend(c *call, ticket abi.Result) {
+	kept := *c
+	kept.args, kept.statement.Args, kept.statement.Names = slices.Clone(c.args), slices.Clone(c.statement.Args), slices.Clone(c.statement.Names)
+	s := &kept.statement
+	switch {
+	case c.arg("blocking") != 0:
+		if len(s.Names) == 0 {
+			s.Names = []string{r.nextName("e")}
+		}
+		event := r.claim(s.Names[0])
+		r.emit(s.With("blocking", nil))
+		*s = pitext.Statement{Verb: pitext.Verb(spec.EventsWait), Args: []pitext.Arg{{Name: "events", Value: pitext.List{event}}}, Comment: s.Comment}
+	case c.id == spec.EventSetStatus, c.id == spec.EventGetInfo, c.id == spec.QueueGetInfo:
+		r.conclude(c, abi.Success)
+		return
+	}
+	r.suspended[ticket] = &kept
+	r.resumed(ticket, ticket)
+}
+
+func (r *Recorder) resumed(ticket, result abi.Result) {
+	c := r.suspended[ticket]
+	if c == nil {
+		return
+	}
+	delete(r.suspended, ticket)
+	if !c.written && (result <= 0 || r.ended) {
+		// With a ticket, the result is not known until the callbacks have run.
+		c.statement.Result, c.statement.AnyResult, c.written = min(result, 0), result > 0, true
+		r.emit(c.statement)
+	}
+	if result > 0 {
+		r.suspended[result] = c
+	} else if out := c.arg("event"); result == abi.Success && c.arg("blocking") != 0 && out != 0 {
+		r.setHandle(uint32(r.load(out, 4)), "event", c.statement.Arg("events").(pitext.List)[0])
+	}
+}
+
+// tookCallback makes a replay learn what a callback tells the guest.
+func (r *Recorder) tookCallback(c *call) {
+	const statusOffset, notifyOffset = 4, 8
+	at := c.args[0]
+	status := int32(r.load(at+statusOffset, 4))
+	if r.load(at+notifyOffset, 4) == 0 || status > 0 {
+		return
+	}
+	s := eventCall(spec.EventGetInfo, r.handle("event", r.load(at, 4)), "its callback runs")
+	s.Args = append(s.Args, pitext.Arg{Name: "key", Value: pitext.Number(abi.EventInfoCommandExecutionStatus)})
+	s.Outputs, s.Until = []pitext.Arg{{Name: "value", Value: pitext.Number(status)}}, true
+	r.emit(s)
+}
+
+// bytes returns a range of the guest's memory, unless it has none such.
+func (r *Recorder) bytes(at, size uint64) ([]byte, bool) {
+	memory := r.config.Guest.Memory()
+	if end := uint64(len(memory)); at > end || size > end-at {
+		return nil, false
+	}
+	return memory[at : at+size], true
+}
+
+func (r *Recorder) load(at uint64, width int) uint64 {
+	word, _ := r.bytes(at, uint64(width))
+	return pitext.Word(word)
+}

@@ -1,0 +1,129 @@
+package record
+
+import (
+	"os"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Numbers from linux/userfaultfd.h and linux/fs.h, which x/sys does not carry.
+const (
+	uffdAPI          = 0xAA
+	uffdUserModeOnly = 1
+	// These are UFFD_FEATURE_WP_HUGETLBFS_SHMEM, WP_UNPOPULATED and WP_ASYNC.
+	uffdFeatures = 1<<12 | 1<<13 | 1<<15
+
+	ioctlAPI          = 0xC018AA3F
+	ioctlRegister     = 0xC020AA00
+	ioctlUnregister   = 0x8010AA01
+	ioctlWriteProtect = 0xC018AA06
+	ioctlPagemapScan  = 0xC0606610
+
+	registerProtect = 1 << 1
+	modeProtect     = 1 << 0
+	scanProtects    = 1 << 0
+	pageIsWritten   = 1 << 1
+)
+
+// Watcher finds the pages of guest memory that this process has written. The
+// kernel notes each first write by itself, with no handler, from Linux 6.7.
+// A device or a backend writes through another mapping, so its writes do not count.
+type Watcher struct {
+	uffd, pagemap *os.File
+	base          uint64
+	// all covers the watched pages, of which there are size bytes.
+	all  span
+	size uint64
+	// faults is the thread's count when the pages were last known to be clean.
+	faults  int64
+	regions [256]pageRegion
+	found   []span
+}
+
+// pageRegion is struct page_region, and scanRequest struct pm_scan_arg.
+type pageRegion struct{ start, end, categories uint64 }
+
+type scanRequest struct {
+	size, flags, start, end, walkEnd uint64
+	regions                          *pageRegion
+	room, maxPages                   uint64
+	inverted, all, any, returned     uint64
+}
+
+// NewWatcher returns nil where the system refuses. Otherwise it locks the
+// calling goroutine, which must be the guest's, to its thread.
+func NewWatcher(memory []byte) *Watcher {
+	fd, _, errno := unix.Syscall(unix.SYS_USERFAULTFD, unix.O_CLOEXEC|uffdUserModeOnly, 0, 0)
+	if errno != 0 {
+		return nil
+	}
+	w := &Watcher{uffd: os.NewFile(fd, "userfaultfd"), base: uint64(uintptr(unsafe.Pointer(&memory[0])))}
+	var err error
+	if w.pagemap, err = os.Open("/proc/self/pagemap"); err != nil || !w.request(ioctlAPI, uffdAPI, uffdFeatures, 0) {
+		w.uffd.Close()
+		w.pagemap.Close()
+		return nil
+	}
+	runtime.LockOSThread()
+	return w
+}
+
+// request makes an ioctl whose argument is up to four words.
+func (w *Watcher) request(number uintptr, a, b, c uint64) bool {
+	argument := [4]uint64{a, b, c}
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, w.uffd.Fd(), number, uintptr(unsafe.Pointer(&argument)))
+	return errno == 0
+}
+
+// watch reports whether it could start to watch some pages.
+func (w *Watcher) watch(pages span) bool {
+	if !w.request(ioctlRegister, w.base+pages.start, pages.size(), registerProtect) {
+		return false
+	}
+	w.all, w.size = w.all.hull(pages), w.size+pages.size()
+	if !w.request(ioctlWriteProtect, w.base+pages.start, pages.size(), modeProtect) {
+		w.forget(pages)
+		return false
+	}
+	return true
+}
+
+func (w *Watcher) forget(pages span) {
+	w.request(ioctlUnregister, w.base+pages.start, pages.size(), 0)
+	if w.size -= pages.size(); w.size == 0 {
+		w.all = span{}
+	}
+}
+
+// faulted reports whether the thread has had a page fault since it was last asked. With none, no page has been written.
+func (w *Watcher) faulted() bool {
+	var usage unix.Rusage
+	before := w.faults
+	err := unix.Getrusage(unix.RUSAGE_THREAD, &usage)
+	w.faults = usage.Minflt + usage.Majflt
+	return err != nil || w.faults != before
+}
+
+// written returns the pages written since it was last called. The result is valid until the next call.
+func (w *Watcher) written() []span {
+	w.found = w.found[:0]
+	if w.size == 0 || !w.faulted() {
+		return nil
+	}
+	scan := scanRequest{
+		size: uint64(unsafe.Sizeof(scanRequest{})), flags: scanProtects, start: w.base + w.all.start, end: w.base + w.all.end,
+		regions: &w.regions[0], room: uint64(len(w.regions)), all: pageIsWritten, returned: pageIsWritten,
+	}
+	for ; scan.start < scan.end; scan.start = scan.walkEnd {
+		n, _, errno := unix.Syscall(unix.SYS_IOCTL, w.pagemap.Fd(), ioctlPagemapScan, uintptr(unsafe.Pointer(&scan)))
+		if errno != 0 {
+			return append(w.found[:0], w.all)
+		}
+		for _, region := range w.regions[:n] {
+			w.found = append(w.found, span{region.start - w.base, region.end - w.base})
+		}
+	}
+	return w.found
+}
