@@ -125,16 +125,3 @@ func BenchmarkUncheckedFill(b *testing.B) {
 	}
 	r.mustBeClean()
 }
-
-func TestARaceIsFoundAcrossManyCommands(t *testing.T) {
-	for _, flags := range []abi.QueueFlags{inOrder, outOfOrder} {
-		r := newRig(t, checked)
-		q, d := r.queue(flags), r.alloc(abi.MemDevice, 64)
-		r.fill(q, d, 64, 1)
-		workloads[0].enqueue(r, 150_000)
-		r.fill(r.queue(flags), d, 64, 1)
-		if r.exit(); len(r.findings) != 1 || r.findings[0].Kind != "race" {
-			t.Errorf("findings: %v", r.findings)
-		}
-	}
-}

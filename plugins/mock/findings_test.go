@@ -126,6 +126,12 @@ var faults = []struct {
 		r.copy(q, r.alloc(abi.MemDevice, 10000), source, 10000)
 		source.view[9999] = 1
 	}, report: []string{"guest-write: ", "copy (call 3, event 3) reads", "1 bytes at offset 1058575 of the guest memory"}},
+	{name: "a write to the last row of a copy, and one between rows", program: func(r *rig, q plugins.ObjectID) {
+		dst, src := r.alloc(abi.MemDevice, 64), r.alloc(abi.MemHost, 1024)
+		dst.Pitch, src.Pitch = 16, 256
+		r.submit("copy", &plugins.Command{Op: plugins.OpCopy, Queue: q, Dst: dst.Region, Src: src.Region, Width: 16, Height: 4})
+		src.view[16], src.view[783] = 1, 1
+	}, report: []string{"guest-write: ", "offset 783 of the host allocation"}},
 	{name: "a staging buffer used again too soon", program: func(r *rig, q plugins.ObjectID) {
 		staging, d := r.alloc(abi.MemHost, 64), r.alloc(abi.MemDevice, 128)
 		for i := range 2 {
@@ -202,5 +208,26 @@ func TestAWriteBesideAKernelIsRightElsewhere(t *testing.T) {
 		r := newRig(t, options)
 		writeBesideKernel(r, r.queue(inOrder))
 		r.mustBeClean()
+	}
+}
+
+// More commands and more stretches of memory come between the two than the checker keeps at full detail.
+func TestARaceIsFoundAcrossManyCommands(t *testing.T) {
+	const between = 140_000
+	for _, flags := range []abi.QueueFlags{inOrder, outOfOrder} {
+		t.Run(flags.String(), func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, checked)
+			q, d := r.queue(flags), r.alloc(abi.MemDevice, between)
+			for i := range between {
+				r.fill(q, d.at(i), 1, 1)
+			}
+			other := r.queue(flags)
+			r.copy(other, r.alloc(abi.MemHost, 1), d.at(1), 1, event(3)) // waits for that byte's fill
+			r.wait(r.fill(other, d.at(between/2), 1, 2))
+			if r.exit(); len(r.findings) != 1 || r.findings[0].Memory.Offset != between/2 {
+				t.Errorf("findings: %v", r.findings)
+			}
+		})
 	}
 }

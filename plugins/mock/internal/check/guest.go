@@ -16,12 +16,15 @@ import (
 const (
 	watchReserve = 256 << 20 / pageSize
 	watchWage    = 4 // pages for each launch, besides those for the bytes that it touches
-	// watchLimit is the most bytes of one allocation that one command watches.
-	watchLimit = 32 << 20
+	// watchLimit is the most bytes of one allocation that one launch watches.
+	watchLimit = 64 << 20
 	// watchAllUpTo is the most pages of host and shared memory for which a launch
 	// also watches the allocations that its arguments do not point into.
 	watchAllUpTo = 4 << 20 / pageSize
 )
+
+// A transfer watches at most watchPitch times its own size, and watchSlack bytes more.
+const watchPitch, watchSlack = 64, 256 << 10
 
 // watch is a part of an allocation that the guest must be seen to leave alone.
 type watch struct {
@@ -42,7 +45,10 @@ func (k *Checker) watchGuest(c *command) {
 	watchEnd := func(region plugins.Region) bool {
 		e := k.endOf(region)
 		if e.allocation.visible {
-			k.watchPart(c, e.allocation, span{e.offset, e.row(order.Height-1, order.Width).end})
+			rows := span{e.offset, e.row(order.Height-1, order.Width).end}
+			// Narrow rows far apart would cost much more to watch than to copy.
+			rows.end = min(rows.end, rows.start+watchPitch*order.Width*order.Height+watchSlack)
+			k.watchPart(c, e.allocation, rows)
 		}
 		return e.allocation.visible
 	}
@@ -63,7 +69,6 @@ func (k *Checker) watchGuest(c *command) {
 }
 
 func (k *Checker) watchPart(c *command, a *allocation, part span) {
-	part.end = min(part.end, part.start+watchLimit)
 	c.task.watches = append(c.task.watches, watch{a, k.twin.watch(a.inGuest(part))})
 }
 

@@ -12,7 +12,7 @@ import (
 const (
 	pageSize = 4096
 	// twinPages bounds the guest memory that is watched at one time.
-	twinPages = 128 << 20 / pageSize
+	twinPages = 512 << 20 / pageSize
 )
 
 // twinPage is a copy of one page of guest memory.
