@@ -209,6 +209,9 @@ func TestAloneAdviseEveryKind(test *testing.T) {
 // llama.cpp 5250.
 func TestAllocationPastFourGiB(test *testing.T) {
 	begin(test)
+	if most := info[uint64](device, abi.DeviceInfoMaxMemAllocSize); most < 6<<30 {
+		t.Skipf("the device can allocate only %d bytes", most)
+	}
 	const far = 1 << 30 // in words
 	q, s := newQueue(0), alloc[uint32](inDevice, 5<<28)
 	write(s.Slice(0, 1), []uint32{1})
