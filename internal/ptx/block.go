@@ -103,14 +103,16 @@ func (b *block) start(number uint64) {
 	b.bank.fill(specialRow(blockBank, rowProcessor), number%k.grid.processors)
 	b.liveWarps = allLanes >> (warpSize - len(b.warps))
 	each(b.busyBarriers, func(id int) { b.barriers[id%barriers] = barrierState{} })
-	b.busyBarriers = 0
 	threads := int(b.size.Count())
 	for _, w := range b.warps {
 		w.live, w.budget = allLanes>>max(warpSize*(w.index+1)-threads, 0), turnBudget
+		if b.busyBarriers != 0 {
+			w.atBarrier, w.passing, w.inCollective = [barriers]mask{}, 0, 0
+		}
 		w.begin(&w.root, w.live, 0, &w.root.function.code[0])
 		w.ready = append(w.ready, group{&w.root, 0, w.live})
 	}
-	if k.checks {
+	if b.busyBarriers = 0; k.checks {
 		b.startChecks()
 	}
 }

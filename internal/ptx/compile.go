@@ -14,7 +14,8 @@ const (
 	maxParamBytes  = 32764
 	maxLocalBytes  = 512 << 10 // for each thread
 	maxFrameBytes  = 1 << 20   // of register rows for one call by one warp
-	maxLinkSteps   = 1 << 24   // calls and variables followed, over all kernels
+	maxInstrs      = 2 << 20
+	maxLinkSteps   = 1 << 24 // calls and variables followed, over all kernels
 
 	// redZone is the gap after each shared and local variable, where an overrun lands.
 	redZone = 32
@@ -73,7 +74,7 @@ type compiler struct {
 	exported   map[string]*symbol
 	reserved   *symbol // the shared memory that the system reserves, once some code uses it
 
-	linkSteps, branchTargets int // counted against the limits
+	instrs, linkSteps, branchTargets int // counted against the limits
 }
 
 func (u *unit) refuse(kind CompileErrorKind, line int, format string, args ...any) {

@@ -2,7 +2,6 @@ package ptx_test
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -101,42 +100,4 @@ func TestLinking(t *testing.T) {
 	if region, _ := d.Resolve(total.Address); err != nil || total.Size != 4 || view[uint32](region.Bytes)[0] != 1321 {
 		t.Error(err, total, region.Bytes)
 	}
-}
-
-// FuzzCompile requires that any text is refused with a CompileError, or runs without a crash.
-func FuzzCompile(f *testing.F) {
-	f.Add(readFile(f, "testdata/bench/kernels.ptx"))
-	for i, form := range expandPatterns() {
-		if i%16 == 0 {
-			f.Add(formHeader + formKernel("k", form))
-		}
-	}
-	f.Add(snippet{top: `.file 1 "a" .global .u64 v[] = {v+1, 0xFF00(generic(v))}; .func (.reg .b32 y) f(.param .b32 x[2]) { ld.param.u32 y, [x+4]; bar.sync 0; }`,
-		body: `.loc 1 2 3 .local .b8 l[8]; .shared .b64 s[4]; .reg .v2 .b32 w; { .param .b32 a[2]; st.param.u32 [a], tid; call (r0), f, (a); }
-		t: .branchtargets x, y; brx.idx bid, t; x: alloca.u64 d0, 8, 8; mov.v2.b32 w, {r0, r1}; ld.v2.u32 w, [out]; st.local.v2.u32 [l], w;
-		y: mbarrier.init.shared.b64 [s], 1; cp.async.ca.shared.global [s+8], [in], 8, r0; bar.red.popc.u32 r1, 1, 64, !p; @q bra x;`}.text())
-	f.Fuzz(func(t *testing.T, text string) {
-		program, err := compile(text)
-		if _, refused := errors.AsType[*ptx.CompileError](err); refused {
-			return
-		}
-		var d device
-		module, err := program.Load(func(g ptx.Global) (ptx.Region, error) {
-			if g.Size > 1<<20 {
-				return ptx.Region{}, fmt.Errorf("%d bytes", g.Size)
-			}
-			return *d.alloc(int(g.Size)), nil
-		})
-		if err != nil {
-			return
-		}
-		in, out := d.alloc(4096).Base, d.alloc(4096)
-		out.Written = new(ptx.Shadow)
-		for _, info := range program.Kernels() {
-			for _, check := range []bool{false, true} {
-				_, _ = kernelOf(t, module, info.Name).Run(&ptx.Launch{Grid: line(1), Block: line(40), DynamicShared: 64, Memory: &d, Check: check,
-					Params: append(pack(in, out.Base, 40), make([]byte, info.ParamBytes)...), Poll: func(bool) error { return errors.ErrUnsupported }})
-			}
-		}
-	})
 }

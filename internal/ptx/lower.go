@@ -241,7 +241,7 @@ func (l *lowering) anySource(o syntax.Operand, t syntax.Type) operand {
 	case found && other == nil:
 		l.requireWidth(o, min(register.width(), width64), register.width())
 		return l.emitTo(l.temporary(register.width()), addLoops.unsigned[register.width()], register, l.literal(register.width(), o.Value))
-	case !found && l.fn.unit.symbols[o.Name] == nil:
+	case !found && l.fn.unit.symbols[o.Name] == nil && o.Value == 0:
 		return l.special(o.Name, w)
 	}
 	return l.addressOf(o, other, w)
@@ -291,6 +291,9 @@ func (l *lowering) constant(w width, value uint64, s *symbol) operand {
 
 // emit adds an instr under the statement's guard. The result is good until the next one.
 func (l *lowering) emit(run runFunc, dsts []operand, srcs ...operand) *instr {
+	if l.instrs++; l.instrs > maxInstrs {
+		l.refuse(TooLarge, "the program needs more than the limit of %d steps", maxInstrs)
+	}
 	l.code = append(l.code, instr{run: run, guarded: l.guarded, guard: l.guard, flip: l.flip, site: int32(len(l.sites) - 1)})
 	in := l.last()
 	in.dsts, in.srcs = uint8(copy(in.dst[:], dsts)), uint8(copy(in.src[:], srcs))

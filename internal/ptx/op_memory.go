@@ -72,6 +72,7 @@ func (l *lowering) address(o syntax.Operand, a *access) operand {
 	if base.width() != width32 || windowOf(a.space) == 0 {
 		l.requireWidth(syntax.Operand{Name: o.Name}, base.width(), width64)
 	}
+	a.strong = a.strong && a.space != syntax.Param
 	if a.size < 4 && (a.space == syntax.Shared || a.space == syntax.Generic) {
 		l.fn.traits |= narrowShared
 	}

@@ -43,7 +43,7 @@ func specialRow(b bank, index int) operand { return rowAt(b, width32, uint32(ind
 // special resolves a special register. Old code may read one as 16 bits.
 func (l *lowering) special(name string, w width) operand {
 	value := l.specialValue(name)
-	if w == width16 {
+	if w == width16 && value.width() == width32 {
 		return l.resize(l.temporary(w), value, false)
 	}
 	return value

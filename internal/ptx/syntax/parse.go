@@ -225,6 +225,9 @@ func (p *parser) parameters() (params []*Var) {
 		if v.Space != Param && v.Space != Reg || v.Family > 0 {
 			p.refuse(Malformed, "the parameter %.80s must be one .param or .reg", v.Name)
 		}
+		if v.Size == 0 && v.Space == Param {
+			p.refuse(Unsupported, "the parameter %.80s has no size", v.Name)
+		}
 		params = append(params, v)
 	}
 	p.expect(")")
