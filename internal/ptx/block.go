@@ -119,6 +119,9 @@ func (b *block) start(number uint64) {
 
 // run gives the warps turns until all have exited, or one has used up a budget.
 func (b *block) run() (finished bool) {
+	if k := b.worker; !k.checks {
+		k.windows[0] = wordWindow{words: uint64(len(b.shared)) / 4, data: bytesAt(b.shared)}
+	}
 	for b.paused = false; b.liveWarps != 0 && !b.paused; {
 		idle := true
 		for _, w := range b.warps {

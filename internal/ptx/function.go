@@ -192,6 +192,7 @@ func (l *lowering) function(c *compiler, f *function) {
 	if f.frameBytes > maxFrameBytes {
 		f.unit.refuse(TooLarge, f.line, "%.80s keeps more than the limit of %d bytes of registers live in each thread", f.name, maxFrameBytes/warpSize)
 	}
+	vectorise(f.code)
 	f.tree = nil
 }
 

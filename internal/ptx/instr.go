@@ -105,6 +105,8 @@ type runFunc func(w *warp, in *instr, m mask)
 // instr is one step of a function. A PTX instruction lowers to one or a few.
 type instr struct {
 	run     runFunc
+	vector  uintptr // its handler in assembly, or 0
+	window  uint8   // which of worker.windows the handler of a load or a store uses
 	control control
 	guarded bool
 	dsts    uint8

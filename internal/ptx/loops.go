@@ -19,7 +19,7 @@ func (s *loopSet) of(t syntax.Type) runFunc {
 	return s.unsigned[w]
 }
 
-// The loops of lanes.go. On a processor with AVX-512, vector_amd64.go replaces the commonest.
+// The loops of lanes.go.
 var (
 	addLoops = loopSet{
 		unsigned: byWidth{width8: add[uint8], width16: add[uint16], width32: add[uint32], width64: add[uint64]},
@@ -81,6 +81,13 @@ var (
 	orLoops     = byWidth{width16: or[uint16], width32: or[uint32], width64: or[uint64], widthPredicate: predicateOr}
 	xorLoops    = byWidth{width16: xor[uint16], width32: xor[uint32], width64: xor[uint64], widthPredicate: predicateXor}
 	chooseLoops = byWidth{width16: choose[uint16], width32: choose[uint32], width64: choose[uint64]}
+
+	toSingleLoops = loopSet{unsigned: byWidth{width32: convert[float32, uint32]}, signed: byWidth{width32: convert[float32, int32]}}
+	toDoubleLoops = loopSet{unsigned: byWidth{width32: convert[float64, uint32]}, signed: byWidth{width32: convert[float64, int32]}}
+
+	// These go by the width of the address.
+	loadWordLoops  = byWidth{width32: loadOne[uint32, uint32], width64: loadOne[uint64, uint32]}
+	storeWordLoops = byWidth{width32: storeOne[uint32, uint32], width64: storeOne[uint64, uint32]}
 
 	// These go by the width of the source, and then of the result.
 	zeroExtendLoops = [...]byWidth{

@@ -3,7 +3,6 @@ package ptx
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 	"sort"
 	"sync/atomic"
@@ -301,85 +300,4 @@ func storeStrong[T unsigned](p *T, value T) {
 	default:
 		*p = value
 	}
-}
-
-// elementsAround prepares the short way for a plain access of one element of 1<<shift bytes, in an
-// unchecked launch. A lane's address register plus bias, rotated right by shift, is an index into
-// data; it is below count only if the access is aligned and in bounds.
-func (w *warp) elementsAround(a *access, address uint64, shift int) (data unsafe.Pointer, bias, count uint64) {
-	if w.checks {
-		return nil, 0, 0
-	}
-	if a.space == syntax.Shared || a.space == syntax.Generic && spaceOf(address) == syntax.Shared {
-		bias = a.offset + windowOf(a.space) - sharedWindow
-		return bytesAt(w.block.shared), bias, uint64(len(w.block.shared)) >> shift
-	}
-	r := w.regionAt(address + a.offset)
-	if r == nil || r.Base&(1<<shift-1) != 0 {
-		return nil, 0, 0
-	}
-	w.sawGlobal, w.sawOutside = true, w.sawOutside || !r.Private
-	return bytesAt(r.Bytes), a.offset - r.Base, uint64(len(r.Bytes)) >> shift
-}
-
-func shiftOf[T unsigned]() int { return bits.TrailingZeros(uint(unsafe.Sizeof(T(0)))) }
-
-func loadOne[A, T unsigned](w *warp, in *instr, m mask) {
-	d, address := row[T](w, in.dst[0]), row[A](w, in.src[0])
-	data, bias, count := w.elementsAround(&in.access, uint64(address[m.first()]), shiftOf[T]())
-	rest := m
-	if count > 0 {
-		if hasVectors && shiftOf[T]() == 2 {
-			if m = loadNearby(unsafe.Pointer(d), unsafe.Pointer(address), unsafe.Sizeof(A(0)) == 8, data, bias, count, m); m == 0 {
-				return
-			}
-		}
-		rest = 0
-		each(m, func(i int) {
-			if offset := uint64(address[i] + A(bias)); bits.RotateLeft64(offset, -shiftOf[T]()) < count {
-				d[i] = *(*T)(unsafe.Add(data, offset))
-			} else {
-				rest |= 1 << i
-			}
-		})
-	}
-	if rest != 0 {
-		w.access(in, rest, loadElements[T])
-	}
-}
-
-func storeOne[A, T unsigned](w *warp, in *instr, m mask) {
-	v, address := row[T](w, in.src[1]), row[A](w, in.src[0])
-	data, bias, count := w.elementsAround(&in.access, uint64(address[m.first()]), shiftOf[T]())
-	rest := m
-	if count > 0 {
-		if rest, w.progressed = 0, true; hasVectors && shiftOf[T]() == 2 {
-			m = storeInOrder(unsafe.Pointer(v), unsafe.Pointer(address), unsafe.Sizeof(A(0)) == 8, data, bias, count, m)
-		}
-		each(m, func(i int) {
-			if offset := uint64(address[i] + A(bias)); bits.RotateLeft64(offset, -shiftOf[T]()) < count {
-				*(*T)(unsafe.Add(data, offset)) = v[i]
-			} else {
-				rest |= 1 << i
-			}
-		})
-	}
-	if rest != 0 {
-		w.access(in, rest, storeElements[T])
-	}
-}
-
-// movingElements picks the loop for a load or a store of elements of type T.
-func movingElements[T unsigned](in *instr) runFunc {
-	a := &in.access
-	short := !a.strong && int(a.size) == 1<<shiftOf[T]() && a.space != syntax.Local && a.space != syntax.Param
-	switch address := in.src[0].width(); {
-	case a.kind == loads && short:
-		return byWidth{width32: loadOne[uint32, T], width64: loadOne[uint64, T]}[address]
-	case a.kind == loads:
-		return accessing(loadElements[T])
-	case short:
-		return byWidth{width32: storeOne[uint32, T], width64: storeOne[uint64, T]}[address]
-	}
-	return accessing(storeElements[T])
 }

@@ -133,10 +133,10 @@ func (l *lowering) conversionToFloat(to, from syntax.Type) (runFunc, operation) 
 	plain := rounding == fp.NearestEven && !integral && !out.saturates && !out.relu
 	switch {
 	case !from.IsFloat() && plain && from.Bits == 32 && to.Bits > 16:
-		if from.Class == syntax.Signed {
-			return byWidth{width32: convert[float32, int32], width64: convert[float64, int32]}[widthOf(to)], nil
+		if to.Bits == 32 {
+			return toSingleLoops.of(from), nil
 		}
-		return byWidth{width32: convert[float32, uint32], width64: convert[float64, uint32]}[widthOf(to)], nil
+		return toDoubleLoops.of(from), nil
 	case !from.IsFloat():
 		return nil, func(a, _, _, _ uint64) uint64 {
 			negative := from.Class == syntax.Signed && valueOf(a, from) < 0

@@ -2,10 +2,10 @@
 
 package ptx
 
-import "unsafe"
+// Other processors have no handlers in assembly.
 
-const hasVectors = false
+func vectorise([]instr) {}
 
-func loadNearby(_, _ unsafe.Pointer, _ bool, _ unsafe.Pointer, _, _ uint64, m mask) mask { return m }
-
-func storeInOrder(_, _ unsafe.Pointer, _ bool, _ unsafe.Pointer, _, _ uint64, m mask) mask { return m }
+func runVectors(_ *warp, _ *instr, pc, _ int32, _ mask) (stoppedAt int, done uint64) {
+	return int(pc), 0
+}

@@ -116,6 +116,12 @@ func (w *warp) execute(g group) {
 	w.enter(g.frame)
 	b, code, pc, m, meet := w.block, g.frame.function.code, g.pc, g.lanes, w.meetingPoint()
 	for pc < meet {
+		if code[pc].vector != 0 && !b.tainted {
+			stoppedAt, done := runVectors(w, &code[0], pc, meet, m)
+			if pc, b.ticks = int32(stoppedAt), b.ticks+done; pc >= meet {
+				break
+			}
+		}
 		in, on := &code[pc], m
 		if b.ticks++; in.guarded {
 			on &= *w.predicate(in.guard) ^ in.flip

@@ -37,6 +37,7 @@ type worker struct {
 	accompanied bool // other workers are running the launch
 	serial      uint64
 
+	windows      [wordWindows]wordWindow
 	regions      []*Region // by address
 	spareRegions []Region
 	resident     []*block
@@ -78,6 +79,7 @@ func (k *Kernel) takeWorker() *worker {
 
 func (k *Kernel) giveBack(w *worker) {
 	clear(w.regions)
+	clear(w.windows[:])
 	w.warned = nil
 	w.regions, w.warnings, w.grid, w.launch, w.own.launch = w.regions[:0], nil, nil, nil, Launch{}
 	k.workers.Put(w)
@@ -168,7 +170,9 @@ func (k *worker) admit(singly bool) bool {
 // sweep runs each resident block once, and reports whether all that is left is waiting.
 func (k *worker) sweep() (waiting bool) {
 	k.progressed, k.sawGlobal, k.sawOutside, k.lastPoll.in = false, false, false, nil
-	k.spins++
+	if k.spins++; k.stalls > 0 { // so that each read is seen again
+		clear(k.windows[:])
+	}
 	k.resident = slices.DeleteFunc(k.resident, func(b *block) bool {
 		before := b.ticks
 		finished := b.run()
