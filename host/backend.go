@@ -7,16 +7,19 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/go-plugin"
 
-	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/control"
 	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/plugins"
 )
+
+// startTimeout is for a driver to start, which takes seconds on a machine with many idle GPUs.
+const startTimeout = 2 * time.Minute
 
 // backend is a running backend process.
 type backend struct {
@@ -32,39 +35,21 @@ type backend struct {
 	control.Started
 }
 
-// startBackends starts all of a run's backends at once. links has a file for each.
-func startBackends(ctx context.Context, config *Config, links []*os.File, memory, stdout *os.File) ([]*backend, error) {
-	backends := make([]*backend, len(config.Backends))
-	errs := make([]error, len(backends))
-	var starting sync.WaitGroup
-	for i, name := range config.Backends {
-		starting.Go(func() {
-			files := [control.FileCount]*os.File{control.LinkFile: links[i], control.MemoryFile: memory, control.StdoutFile: stdout}
-			config := *config
-			config.Index = i
-			backends[i], errs[i] = startBackend(ctx, &config, name, files[:])
-			if err := errs[i]; config.Fallback != "" && (errors.Is(err, errNotInstalled) || errors.Is(err, plugins.ErrNoDriver)) {
-				if backends[i], errs[i] = startBackend(ctx, &config, config.Fallback, files[:]); errs[i] == nil {
-					backends[i].standsInFor = err
-				}
-			}
-		})
-	}
-	starting.Wait()
-	if err := errors.Join(errs...); err != nil {
-		stopBackends(backends, false)
-		return nil, err
-	}
-	return backends, nil
-}
-
-func startBackend(ctx context.Context, config *Config, name string, files []*os.File) (*backend, error) {
+// startBackend starts a process that is killed when ctx ends.
+func startBackend(ctx context.Context, config *Config, name, dir string, link, memory *os.File) (*backend, error) {
+	name, checksum, pinned := strings.Cut(name, checksumMark)
 	cmd, err := backendCommand(name)
+	if err == nil && pinned {
+		var program *os.File
+		if program, err = pinProgram(cmd, checksum); err == nil {
+			defer program.Close()
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("backend %s: %w", name, err)
 	}
-	// The driver finds itself, its devices and its cache of compiled kernels through these.
-	cmd.Env = append(cmd.Env, inherit("CUDA_", "NVIDIA_", "LD_LIBRARY_PATH=", "HOME=")...)
+	// The driver finds itself and its devices through these.
+	cmd.Env, cmd.Dir = append(cmd.Env, inherit("CUDA_", "NVIDIA_", "LD_LIBRARY_PATH=")...), dir
 	b := &backend{name: name, process: &pluginProcess{cmd: cmd, ctx: ctx}}
 	b.plugin = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  control.Handshake,
@@ -76,14 +61,15 @@ func startBackend(ctx context.Context, config *Config, name string, files []*os.
 		Stderr:           &b.output,
 		Logger:           config.Logger,
 	})
-	if err = b.open(ctx, config, files); err != nil {
-		b.stop(false)
+	if err = b.open(ctx, config, link, memory); err != nil {
+		_ = b.process.Kill(ctx)
+		b.stop()
 		return nil, fmt.Errorf("backend %s: %w%s", name, err, b.output.lines("its last output:"))
 	}
 	return b, nil
 }
 
-func (b *backend) open(ctx context.Context, config *Config, files []*os.File) (err error) {
+func (b *backend) open(ctx context.Context, config *Config, files ...*os.File) (err error) {
 	// Once both sockets are connected nothing needs the folder, and no crash can leave it behind.
 	defer func() { _ = os.RemoveAll(b.process.socketDir) }()
 	if b.service, err = control.Connect(b.plugin); err != nil {
@@ -104,6 +90,8 @@ func (b *backend) open(ctx context.Context, config *Config, files []*os.File) (e
 			}
 		}
 	})
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 	b.Started, err = b.service.Start(ctx, control.Start{Socket: socket, Options: config.Options, LogLevel: config.Logger.GetLevel().String()})
 	listener.Close()
 	sending.Wait()
@@ -114,6 +102,8 @@ func (b *backend) open(ctx context.Context, config *Config, files []*os.File) (e
 		return noDriverError(b.Error)
 	case b.Error != "":
 		return errors.New(b.Error)
+	case b.lifeline == nil:
+		return errors.New("it never took its shared memory")
 	}
 	return nil
 }
@@ -124,33 +114,22 @@ type noDriverError string
 func (e noDriverError) Error() string { return string(e) }
 func (noDriverError) Unwrap() error   { return plugins.ErrNoDriver }
 
-// load serves a page fault.
-func (b *backend) load(ctx context.Context, t plugins.Transfer) error {
-	loaded, err := b.service.Load(ctx, t)
-	if err == nil && loaded.Error != "" {
-		return abi.Errorf(abi.ErrUnknown, "%s", loaded.Error)
+func (b *backend) assign(ctx context.Context, stdout *os.File, request control.Assign, patience time.Duration) error {
+	if err := shm.SendFiles(b.lifeline, stdout); err != nil {
+		return err
 	}
-	return err
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return b.service.Assign(ctx, request)
 }
 
 // stop returns once the process has been reaped and its output read.
-func (b *backend) stop(gracefully bool) {
-	if !gracefully {
-		_ = b.process.Kill(context.Background())
-	}
+func (b *backend) stop() {
+	// go-plugin's request to exit has no time limit of its own.
+	defer time.AfterFunc(2*time.Second, func() { _ = b.process.Kill(context.Background()) }).Stop()
 	b.plugin.Kill()
 	if b.lifeline != nil {
 		b.lifeline.Close()
 	}
 	b.process.close()
-}
-
-func stopBackends(backends []*backend, gracefully bool) {
-	var stopping sync.WaitGroup
-	for _, b := range backends {
-		if b != nil {
-			stopping.Go(func() { b.stop(gracefully) })
-		}
-	}
-	stopping.Wait()
 }

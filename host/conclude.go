@@ -1,24 +1,33 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"syscall"
+	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/pihost/pihost/internal/shm"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/verdict"
-	"github.com/pihost/pihost/internal/wire"
 )
 
-// backendDeath is the cause of a run's end when a backend exits before it is told to.
-type backendDeath struct{ *backend }
+// backendDeath is the cause of a run's end when a backend exits before it is told to, or has to be killed.
+type backendDeath struct {
+	*backend
+	// how is empty if it exited.
+	how string
+}
 
-func (d *backendDeath) Error() string {
-	return fmt.Sprintf("the %s backend died (%s)", d.name, d.process.fate())
+func (d *backendDeath) Error() string { return "the " + d.name + " backend died" }
+
+// explain needs the backend to have been stopped.
+func (d *backendDeath) explain() string {
+	if d.how != "" {
+		return fmt.Sprintf("the %s backend %s", d.name, d.how)
+	}
+	return fmt.Sprintf("%v (%s)", d, d.process.fate())
 }
 
 // silentEnd explains a runner that exited without a verdict.
@@ -34,20 +43,60 @@ func (r *run) silentEnd() *verdict.End {
 func (r *run) conclude(cause error) *verdict.End {
 	end, _ := errors.AsType[*verdict.End](cause)
 	r.runner.kill()
-	stopBackends(r.backends, end != nil && end.Verdict == Exited)
+	orderly := end != nil && end.Verdict == Exited && r.finishBackends()
+	if !orderly {
+		r.machine.abandon()
+	}
 	<-r.runner.exited
 	r.tasks.Wait()
+	inFlight := r.inFlight()
+	r.readUsage()
 
-	if death, ok := errors.AsType[*backendDeath](cause); ok {
-		return &verdict.End{Verdict: BackendDied, Message: death.Error() + r.inFlight() + death.output.lines("its last output:")}
+	stop := func() {
+		r.machine.stop()
+		r.share.giveBack(r.share.held)
+		r.cache.trim()
 	}
+	if orderly && r.config.Pool != nil {
+		r.config.Pool.stopping.Go(stop)
+	} else {
+		stop()
+	}
+	r.close()
+
+	death, died := errors.AsType[*backendDeath](cause)
 	switch {
+	case died:
+		return &verdict.End{Verdict: BackendDied, Message: death.explain() + inFlight + death.output.lines("its last output:")}
+	case end != nil && end.Verdict == Exited && r.output.overdrawn():
+		// The guest was gone before the copy of its output came to the limit.
+		return &verdict.End{Verdict: Trapped, Message: limits.Past("the guest's output", cmp.Or(r.config.Limits.Output, limits.DefaultOutput), limits.OutputFlag)}
 	case end != nil:
 		return end
 	case errors.Is(cause, context.DeadlineExceeded):
-		return &verdict.End{Verdict: TimedOut, Message: "the time limit was reached" + r.inFlight()}
+		return &verdict.End{Verdict: TimedOut, Message: "the time limit was reached" + inFlight}
 	default:
-		return &verdict.End{Verdict: TimedOut, Message: "the run was stopped: " + cause.Error() + r.inFlight()}
+		return &verdict.End{Verdict: TimedOut, Message: "the run was stopped: " + cause.Error() + inFlight}
+	}
+}
+
+// finishBackends lets the backends close, and reports whether they all did. The
+// guest's results are complete by now, so one that does not is only killed.
+func (r *run) finishBackends() bool {
+	if !isClosed(r.machine.ready) || r.machine.failure != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	return inParallel(len(r.machine.backends), func(i int) error { return r.machine.backends[i].service.Finish(ctx) }) == nil
+}
+
+func (r *run) readUsage() {
+	state, usage := r.runner.cmd.ProcessState, &r.result.Usage
+	usage.CPU = state.UserTime() + state.SystemTime()
+	meter := make([]byte, limits.MeterSize)
+	if _, err := r.meter.ReadAt(meter, 0); err == nil {
+		usage.Meter = *limits.MeterIn(meter)
 	}
 }
 
@@ -55,13 +104,8 @@ func (r *run) conclude(cause error) *verdict.End {
 func (r *run) inFlight() string {
 	const shown = 8
 	var lines []string
-	for _, file := range r.linkFiles {
-		link, err := shm.Map(file, wire.Size)
-		if err != nil {
-			continue
-		}
-		callers := wire.JournalOf(link).Outstanding()
-		_ = unix.Munmap(link)
+	for i := range r.machine.links {
+		callers := r.machine.journal(i).Outstanding()
 		for _, caller := range callers[:min(len(callers), shown)] {
 			lines = append(lines, caller.Origin().String())
 		}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/pihost/pihost/internal/aspects"
 	"github.com/pihost/pihost/internal/fix"
 	"github.com/pihost/pihost/internal/inject"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/runner"
 	"github.com/pihost/pihost/internal/selection"
 	"github.com/pihost/pihost/plugins"
@@ -29,7 +31,7 @@ const (
 type Config struct {
 	// Backends are names or, if they hold a slash, paths. A name other than
 	// [Mock] means the program pihost-backend-NAME, beside this program, in
-	// PIHOST_BACKEND_PATH or on PATH.
+	// PIHOST_BACKEND_PATH or on PATH. "@sha256:HEX" after one pins its program.
 	Backends []string
 	// Fallback stands in for a backend that is not installed or finds no
 	// driver. A driver that is there and fails is an error all the same.
@@ -58,15 +60,30 @@ type Config struct {
 	// Logger gets the logs of go-plugin and the backends.
 	Logger hclog.Logger
 
-	// CacheDir holds compiled guests. The default is pihost/wasm in the user's
-	// cache folder, and [NoCache] turns the cache off.
+	Limits Limits
+	// Budget, if not nil, is device memory that this run shares with others.
+	Budget *Budget
+	// Pool, if not nil, supplies backends that are already started.
+	Pool *Pool
+	// Unconfined leaves the run's processes all of the user's rights. It is for
+	// a guest that you trust, on a kernel that cannot confine.
+	Unconfined bool
+
+	// CacheDir holds compiled guests and kernels. The default is pihost in the
+	// user's cache folder, and [NoCache] turns the cache off.
 	CacheDir string
-	// CacheLimit is the cache's size in bytes, 512 MiB by default.
-	CacheLimit int64
+	// CacheLimit is the cache's size, 512 MiB by default.
+	CacheLimit Bytes
 }
 
 // NoCache is a value for [Config.CacheDir].
 const NoCache = "off"
+
+// Limits bound what a run may use.
+type Limits = limits.Limits
+
+// Bytes is a size.
+type Bytes = limits.Bytes
 
 // Filters narrow the devices that a guest sees.
 type Filters = selection.Filters
@@ -80,6 +97,8 @@ type Dir struct {
 
 // maxBackends is far above any use, and keeps descriptor lists short.
 const maxBackends = 16
+
+var noLogger = hclog.NewNullLogger()
 
 // settle checks what concerns the machine, and fills in defaults.
 func (c *Config) settle() error {
@@ -104,26 +123,20 @@ func (c *Config) settle() error {
 		}
 	}
 	if c.Logger == nil {
-		c.Logger = hclog.NewNullLogger()
+		c.Logger = noLogger
 	}
+	c.Limits, c.CacheLimit = c.Limits.WithDefaults(), cmp.Or(c.CacheLimit, 512<<20)
+	c.PinnedLimit = uint64(c.Limits.PinnedMemory)
 	return c.Filters.Check()
 }
 
 // job checks what concerns the guest.
 func (c *Config) job(moduleSize int) (runner.Job, error) {
 	job := runner.Job{
-		ModuleSize: moduleSize, CacheDir: c.CacheDir, CacheLimit: c.CacheLimit, Args: c.Args,
+		ModuleSize: moduleSize, Args: c.Args, Limits: c.Limits, Budgeted: c.Budget != nil, Unconfined: c.Unconfined,
 		Options: c.Options, Filters: c.Filters, AspectTable: c.AspectTable, Trace: c.Trace != nil,
 	}
 	job.Options.Profile = nil
-	if job.CacheLimit == 0 {
-		job.CacheLimit = 512 << 20
-	}
-	if job.CacheDir == NoCache {
-		job.CacheDir = ""
-	} else if dir, err := os.UserCacheDir(); job.CacheDir == "" && err == nil {
-		job.CacheDir = filepath.Join(dir, "pihost", "wasm")
-	}
 	for _, text := range c.Inject {
 		fault, err := inject.Parse(text)
 		if err != nil {

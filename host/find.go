@@ -1,8 +1,11 @@
 package host
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +21,10 @@ func backendCommand(backend string) (*exec.Cmd, error) {
 		return self(Mock), nil
 	}
 	if strings.Contains(backend, "/") {
-		path, err := exec.LookPath(backend)
+		path, err := filepath.Abs(backend) // the process starts in another folder
+		if err == nil {
+			_, err = exec.LookPath(path)
+		}
 		return exec.Command(path), err
 	}
 	var folders []string
@@ -33,4 +39,27 @@ func backendCommand(backend string) (*exec.Cmd, error) {
 		}
 	}
 	return nil, fmt.Errorf("%w: %s is not beside this program, in PIHOST_BACKEND_PATH or on PATH", errNotInstalled, name)
+}
+
+// checksumMark joins a backend's name or path to the SHA-256 of its program.
+const checksumMark = "@sha256:"
+
+// pinProgram checks a command's program, and makes it run the very file that
+// was checked, which must stay open until it has started.
+func pinProgram(cmd *exec.Cmd, checksum string) (*os.File, error) {
+	program, err := os.Open(cmd.Path)
+	if err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	if _, err = io.Copy(hash, program); err == nil {
+		if got := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(got, checksum) {
+			err = fmt.Errorf("the SHA-256 of %s is %s, not %s", cmd.Path, got, checksum)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, program.Close())
+	}
+	cmd.Path = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), program.Fd())
+	return program, nil
 }

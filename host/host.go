@@ -33,7 +33,7 @@ func Main() {
 		runner.Main()
 	case Mock:
 		nameProcess(role)
-		serve.Main(mock.New)
+		serve.Main(mock.New, serve.Access{})
 	}
 	mainCalled = true
 }

@@ -73,7 +73,7 @@ func TestCompileCacheIsUsedBoundedAndMended(t *testing.T) {
 		if result, _ := host.Run(t.Context(), binary, config); result.Verdict != host.Exited {
 			t.Fatal(result.Message)
 		}
-		files, _ := filepath.Glob(filepath.Join(config.CacheDir, "*", "*", "*"))
+		files, _ := filepath.Glob(filepath.Join(config.CacheDir, "*", "wasm", "*", "*"))
 		return files
 	}
 	first, second := module("", "", "_start"), module("pihost_pi_v1", "piQueueFlush", "_start")
@@ -97,7 +97,7 @@ func TestCompileCacheIsUsedBoundedAndMended(t *testing.T) {
 		t.Error("a damaged entry was not replaced")
 	}
 
-	config.CacheLimit = int64(len(compiled)) * 3 / 2
+	config.CacheLimit = 32 << 10 // folders count as 4 KiB each
 	if left := run(second); len(left) != 1 || left[0] == files[0] {
 		t.Errorf("with room for one guest, the cache holds %q", left)
 	}

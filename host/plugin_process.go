@@ -27,6 +27,9 @@ type pluginProcess struct {
 
 func (p *pluginProcess) prepare(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
 	p.cmd.Env, p.socketDir = append(p.cmd.Env, template.Env...), socketDir
+	if p.cmd.Dir == "" {
+		p.cmd.Dir = socketDir // soon gone, so nothing can be written there
+	}
 	return p, nil
 }
 

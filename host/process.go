@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -60,10 +61,15 @@ func (p *process) fate() string { return p.cmd.ProcessState.String() }
 type tail struct {
 	mu   sync.Mutex
 	text []byte
+	// allowance, once set, is charged for all that is written.
+	allowance atomic.Pointer[allowance]
 }
 
 func (t *tail) Write(p []byte) (int, error) {
 	const kept = 4 << 10
+	if a := t.allowance.Load(); a != nil {
+		a.take(len(p))
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.text = append(t.text, p...)

@@ -64,7 +64,7 @@ func (r *resources) input(reader io.Reader) *os.File {
 	return r.own(theirs, err)
 }
 
-func (r *resources) output(writer io.Writer) *os.File {
+func (r *resources) fileFor(writer io.Writer) *os.File {
 	if file, ok := writer.(*os.File); ok {
 		return file
 	}

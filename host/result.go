@@ -1,6 +1,9 @@
 package host
 
 import (
+	"time"
+
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/verdict"
 	"github.com/pihost/pihost/plugins"
 )
@@ -31,7 +34,19 @@ type Result struct {
 	Warnings []string
 	// Simulated says that a backend of the run was not hardware.
 	Simulated bool
+	Usage     Usage
 }
+
+// Usage is what a run used, however it ended.
+type Usage struct {
+	// Time is from start to end, and CPU the processor time of the guest's process.
+	Time time.Duration `json:"nanoseconds"`
+	CPU  time.Duration `json:"cpuNanoseconds"`
+	Meter
+}
+
+// Meter counts a guest's calls and commands, and the most memory that it held.
+type Meter = limits.Meter
 
 // Status is the exit status that `pihost run` gives this result.
 func (r Result) Status() int {

@@ -2,39 +2,33 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"sync"
+	"time"
 
-	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/control"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/mirror"
 	"github.com/pihost/pihost/internal/runner"
 	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/internal/verdict"
-	"github.com/pihost/pihost/plugins"
-)
-
-// MaxModuleSize is the largest guest that Run takes.
-const MaxModuleSize = 256 << 20
-
-// Bounds on what a runner can make the supervisor hold.
-const (
-	maxFindings     = 1000
-	maxRunnerOutput = 64 << 20
 )
 
 // Run runs a guest to its end, or until ctx ends. It returns an error, as well
-// as a result, exactly when the verdict is [NotRun].
+// as a result, exactly when the verdict is [NotRun]. Any number may run at once.
 func Run(ctx context.Context, module []byte, config Config) (Result, error) {
-	r := &run{config: config}
+	began := time.Now()
+	r := &run{config: config, share: share{budget: config.Budget}}
 	end := r.execute(ctx, module)
 	r.result.Verdict, r.result.ExitCode, r.result.Message = end.Verdict, end.ExitCode, end.Message
+	r.result.Usage.Time = time.Since(began)
 	if end.Verdict == NotRun {
 		return r.result, errors.New(end.Message)
 	}
@@ -45,12 +39,17 @@ type run struct {
 	config Config
 	result Result
 	resources
+	cache   guestCache
+	machine *machine
+	share   share
 
-	memory, table, stdout *os.File
-	linkFiles             []*os.File
-	control, pager        *net.UnixConn
-	runner                *process
-	backends              []*backend
+	runner               *process
+	table, meter, stdout *os.File
+	control, pager       *net.UnixConn
+	orders               *gob.Encoder
+	// ordering guards orders.
+	ordering    sync.Mutex
+	output, log allowance
 
 	// tasks are the goroutines that watch the run. Each ends it by cancelling its context with a cause.
 	tasks sync.WaitGroup
@@ -59,10 +58,10 @@ type run struct {
 
 func notRun(err error) *verdict.End { return &verdict.End{Verdict: NotRun, Message: err.Error()} }
 
-func checkModule(module []byte) error {
-	switch {
-	case len(module) > MaxModuleSize:
-		return fmt.Errorf("the guest is over the limit of %d MiB", MaxModuleSize>>20)
+func (r *run) checkModule(module []byte) error {
+	switch limit := r.config.Limits.ModuleSize; {
+	case Bytes(len(module)) > limit:
+		return errors.New(limits.Past("the guest's file", limit, limits.ModuleSizeFlag))
 	case !bytes.HasPrefix(module, []byte("\x00asm")):
 		return fmt.Errorf("the guest is not a WebAssembly module: it starts with %q", module[:min(len(module), 8)])
 	}
@@ -70,52 +69,80 @@ func checkModule(module []byte) error {
 }
 
 func (r *run) execute(parent context.Context, module []byte) *verdict.End {
-	if err := errors.Join(r.config.settle(), checkModule(module)); err != nil {
+	if err := r.config.settle(); err != nil {
 		return notRun(err)
 	}
 	job, err := r.config.job(len(module))
-	if err != nil {
+	if err = cmp.Or(err, r.checkModule(module)); err != nil {
 		return notRun(err)
-	}
-	defer r.close()
-	if err := r.startRunner(module); err != nil {
-		return notRun(fmt.Errorf("cannot start the runner: %w", err))
 	}
 	ctx, end := context.WithCancelCause(parent)
 	r.end = end
 	defer end(nil)
-	r.tasks.Go(r.listen)
-	orders := gob.NewEncoder(r.control)
-	_ = orders.Encode(job) // listen explains a runner that is not reading
 
-	// Backends die with this context, but only until they are up: later they can be asked to stop.
-	starting, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	defer abandon()
-	keep := context.AfterFunc(ctx, abandon)
-	r.backends, err = startBackends(starting, &r.config, r.linkFiles, r.memory, r.stdout)
-	if keep(); err != nil {
-		end(notRun(err))
-	} else {
-		_ = orders.Encode(r.watchBackends(ctx))
+	r.cache = openCache(&r.config, module)
+	if r.config.Pool != nil {
+		r.machine = r.config.Pool.take(&r.config)
 	}
+	if r.machine == nil {
+		if r.machine, err = startMachine(r.config, r.cache.forBackend); err != nil {
+			return notRun(err)
+		}
+	}
+	if err := r.startRunner(module); err != nil {
+		r.machine.abandon()
+		r.machine.stop()
+		r.close()
+		return notRun(fmt.Errorf("cannot start the runner: %w", err))
+	}
+	r.tasks.Go(r.listen)
+	r.tasks.Go(func() { r.watch(ctx) })
+	job.CacheDir = r.cache.forRunner()
+	r.tasks.Go(func() {
+		r.order(job)
+		if start, err := r.assignBackends(ctx); err != nil {
+			end(notRun(err))
+		} else {
+			r.order(start)
+			r.serveFaults(ctx)
+		}
+	})
 	<-ctx.Done()
 	return r.conclude(context.Cause(ctx))
 }
 
+// order sends the runner a value. If it is not reading, listen explains why.
+func (r *run) order(value any) {
+	r.ordering.Lock()
+	defer r.ordering.Unlock()
+	_ = r.orders.Encode(value)
+}
+
 func (r *run) startRunner(module []byte) (err error) {
+	l := r.config.Limits
+	r.log.set(l.Log, func() { r.pastLimit("the log", l.Log, limits.LogFlag) })
+	outputLimit := cmp.Or(l.Output, limits.DefaultOutput)
+	r.output.set(outputLimit, func() { r.pastLimit("the guest's output", outputLimit, limits.OutputFlag) })
+	guestOutput := func(w io.Writer) *os.File {
+		if _, isFile := w.(*os.File); w != nil && (!isFile || l.Output != 0) {
+			w = limitedWriter{w, &r.output}
+		}
+		return r.fileFor(w)
+	}
+
 	files := make([]*os.File, runner.FirstLinkFile)
 	r.control, files[runner.ControlFile] = r.socketPair()
 	r.pager, files[runner.PagerFile] = r.socketPair()
-	r.memory = r.own(shm.Create("memory", shm.GuestFileSize))
 	r.table = r.own(shm.Create("table", mirror.TableSize))
-	r.linkFiles, r.stdout = r.links(len(r.config.Backends)), r.output(r.config.Stdout)
-	files[runner.ModuleFile] = r.own(shm.Create("module", int64(len(module))))
-	files[runner.MemoryFile], files[runner.TableFile], files[runner.TraceFile] = r.memory, r.table, r.output(r.config.Trace)
+	r.meter = r.own(shm.Create("meter", int64(limits.MeterSize)))
+	r.stdout, r.orders = guestOutput(r.config.Stdout), gob.NewEncoder(r.control)
+	files[runner.ModuleFile], files[runner.TraceFile] = r.own(shm.Create("module", int64(len(module)))), r.fileFor(r.config.Trace)
+	files[runner.MemoryFile], files[runner.TableFile], files[runner.MeterFile] = r.machine.memory, r.table, r.meter
 
 	cmd := self(runnerRole)
 	cmd.Env = append(cmd.Env, inherit()...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.input(r.config.Stdin), r.stdout, r.output(r.config.Stderr)
-	cmd.ExtraFiles = append(files, r.linkFiles...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.input(r.config.Stdin), r.stdout, guestOutput(r.config.Stderr)
+	cmd.ExtraFiles = append(files, r.machine.links...)
 	if r.err != nil {
 		return r.err
 	}
@@ -129,80 +156,28 @@ func (r *run) startRunner(module []byte) (err error) {
 	return err
 }
 
-// listen takes the runner's messages up to its last.
-func (r *run) listen() {
-	messages := json.NewDecoder(io.LimitReader(r.control, maxRunnerOutput))
-	for {
-		var m runner.Message
-		if messages.Decode(&m) != nil {
-			r.runner.kill()
-			<-r.runner.exited
-			r.end(r.silentEnd())
-			return
-		}
-		if m.End != nil {
-			if m.End.Verdict.String() == "" {
-				m.End.Verdict = Trapped
-			}
-			r.end(m.End)
-			return
-		}
-		if f := m.Finding; f != nil && (len(r.result.Findings) < maxFindings || !f.Warning) {
-			r.record(*f)
-		}
+// assignBackends gives the backends their guest, and returns the runner's order to start.
+func (r *run) assignBackends(ctx context.Context) (start runner.Go, err error) {
+	if err := r.machine.await(ctx); err != nil {
+		return start, err
 	}
-}
-
-func (r *run) record(f plugins.Finding) {
-	if r.result.Findings = append(r.result.Findings, f); f.Warning {
-		r.result.Warnings = append(r.result.Warnings, f.Message)
-	}
-	if r.config.Report != nil {
-		r.writing.Lock()
-		defer r.writing.Unlock()
-		r.config.Report(f)
-	}
-}
-
-// watchBackends returns the runner's order to start.
-func (r *run) watchBackends(ctx context.Context) (start runner.Go) {
-	for _, b := range r.backends {
-		r.config.reportFallback(b)
-		r.result.Simulated = r.result.Simulated || b.Description.Simulated
-		start.Backends = append(start.Backends, b.Started)
+	for i, b := range r.machine.backends {
 		r.tasks.Go(func() {
 			select {
 			case <-b.process.exited:
-				r.end(&backendDeath{b})
+				r.end(&backendDeath{backend: b})
 			case <-ctx.Done():
 			}
 		})
-	}
-	r.tasks.Go(func() { r.serveFaults(ctx) })
-	return start
-}
-
-// serveFaults pages mirrored memory for the runner, once it has any.
-func (r *run) serveFaults(ctx context.Context) {
-	files, err := shm.ReceiveFiles(r.pager, 1)
-	if err != nil {
-		return
-	}
-	defer files[0].Close()
-	err = mirror.Serve(ctx, files[0], r.table, r.memory, func(index int, t plugins.Transfer) error {
-		if index < 0 || index >= len(r.backends) {
-			return fmt.Errorf("there is no backend %d", index)
+		b.output.allowance.Store(&r.log)
+		if err := b.assign(ctx, r.stdout, control.Assign{CacheDir: r.cache.forBackend(i), Unconfined: r.config.Unconfined}, r.config.Limits.Silence); err != nil {
+			return start, fmt.Errorf("backend %s: %w", b.name, err)
 		}
-		b := r.backends[index]
-		err := b.load(ctx, t)
-		if _, refused := errors.AsType[*abi.Error](err); err != nil && !refused {
-			b.process.kill()
-			<-b.process.exited
-			r.end(&backendDeath{b})
-		}
-		return err
-	})
-	if err != nil {
-		r.end(&verdict.End{Verdict: Trapped, Message: "the guest touched shared memory that cannot be read back: " + err.Error()})
+		r.writing.Lock()
+		r.config.reportFallback(b)
+		r.writing.Unlock()
+		r.result.Simulated = r.result.Simulated || b.Description.Simulated
+		start.Backends = append(start.Backends, b.Started)
 	}
+	return start, nil
 }

@@ -70,7 +70,7 @@ type Host interface {
 	Logger() hclog.Logger
 }
 
-// Factory opens a backend.
+// Factory opens a backend. It runs before the process is confined, and before it has a guest.
 type Factory func(Host, Options) (Backend, error)
 
 // ErrNoDriver is what a Factory wraps when the machine has no driver for it,
@@ -91,6 +91,12 @@ type Options struct {
 	Reverted []string
 	// Profile is the text of the machine profile that a simulated backend imitates.
 	Profile []byte
+	// Ahead says that the backend is started ahead of its guest, and has time to
+	// do now what would delay the guest later.
+	Ahead bool
+	// PinnedLimit is the most guest memory to lock for devices, in bytes. The host
+	// holds allocations to it; what a backend pins of its own accord must fit too.
+	PinnedLimit uint64
 	// Index is the backend's place among those of the run, which the host fills
 	// in. A backend that chooses its own addresses keeps them apart by it.
 	Index int

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -26,7 +27,7 @@ type machineFlags struct {
 
 func (m *machineFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&m.backends, "backend", nil, "backend `NAME` or path; repeat for several (default: the GPUs, or the mock if there is no driver)")
+	flags.StringArrayVar(&m.backends, "backend", nil, "backend `NAME` or path, with @sha256:HEX to pin it; repeat for several (default: the GPUs, or the mock if there is no driver)")
 	flags.StringVar(&m.profile, "profile", "", "`NAME` or file of the machine that the mock imitates; implies the mock (default "+profile.Default+")")
 	flags.StringVar(&m.device, "device", "", "show the guest only these devices: a `SELECTOR` such as cuda:0, as in ONEAPI_DEVICE_SELECTOR")
 	flags.StringArrayVar(&m.reverted, "revert", nil, "take the named `FIX` out; implies --sync")
@@ -79,7 +80,7 @@ func (m *machineFlags) config(stderr io.Writer) (config host.Config, err error) 
 		return config, fmt.Errorf("--log-level is %q, not off, error, warn, info, debug or trace", m.logLevel)
 	case hclog.Off:
 	default:
-		config.Logger = hclog.New(&hclog.LoggerOptions{Name: "pihost", Level: level, Output: stderr})
+		config.Logger = hclog.New(&hclog.LoggerOptions{Name: "pihost", Level: level, Output: plainWriter{stderr}})
 	}
 	return config, nil
 }
@@ -96,4 +97,12 @@ func sayFinding(w io.Writer, f plugins.Finding) {
 		lines[i] = plain.Line(lines[i])
 	}
 	say(w, lines)
+}
+
+// plainWriter keeps a log's lines, which may hold a guest's text, from acting on the terminal.
+type plainWriter struct{ io.Writer }
+
+func (w plainWriter) Write(p []byte) (int, error) {
+	_, err := fmt.Fprintln(w.Writer, strings.Join(plain.Lines(strings.TrimSuffix(string(p), "\n")), "\n"))
+	return len(p), err
 }

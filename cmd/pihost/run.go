@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,6 +24,8 @@ func init() { commands = append(commands, newRunCommand) }
 type runFlags struct {
 	machineFlags
 	sync, check, trace bool
+	unconfined         bool
+	limits             host.Limits
 	seed               uint64
 	timeout            time.Duration
 	dirs, env, inject  []string
@@ -39,7 +42,7 @@ It has no files, environment or network unless a flag grants them.
 
 The exit status is the guest's own, or:
   121  the backend died
-  122  the guest trapped
+  122  the guest trapped, or passed a --max limit
   123  a check found a fault in the program
   124  the time limit was reached, or the run was interrupted
   125  pihost could not run it`,
@@ -59,7 +62,9 @@ The exit status is the guest's own, or:
 	flags.StringArrayVar(&f.dirs, "dir", nil, "give the guest the folder `PATH`, or PATH:ro to read only")
 	flags.StringArrayVar(&f.env, "env", nil, "give the guest the variable `KEY=VALUE`")
 	flags.StringArrayVar(&f.inject, "inject", nil, "`SPEC` of a fault, ACTION@CALL[:N], where ACTION is abort, oom, error=CODE or stall=TIME")
-	flags.StringVar(&f.report, "report", "", "write the verdict and findings to `FILE` as JSON")
+	flags.StringVar(&f.report, "report", "", "write the verdict, usage and findings to `FILE` as JSON")
+	flags.BoolVar(&f.unconfined, "unconfined", false, "leave the guest's processes your rights, for a guest that you trust on a kernel that cannot confine")
+	registerLimits(flags, &f.limits)
 	return cmd
 }
 
@@ -71,12 +76,13 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.timeout < 0 {
 		return fmt.Errorf("--timeout is %v, which is negative", f.timeout)
 	}
-	module, err := readModule(args[0])
+	module, err := readModule(args[0], f.limits.WithDefaults().ModuleSize)
 	if err != nil {
 		return err
 	}
 	config.Sync, config.Check, config.Seed, config.Inject = f.sync, f.check, f.seed, f.inject
 	config.Args, config.Env = append([]string{filepath.Base(args[0])}, args[1:]...), f.env
+	config.Limits, config.Unconfined = f.limits, f.unconfined
 	config.Stdin, config.Stdout, config.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if f.trace {
 		config.Trace = os.Stderr
@@ -105,14 +111,14 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	return exitStatus(result.Status())
 }
 
-func readModule(path string) ([]byte, error) {
+func readModule(path string, limit host.Bytes) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	// One byte over the limit is enough for Run to refuse it.
-	return io.ReadAll(io.LimitReader(file, host.MaxModuleSize+1))
+	return io.ReadAll(io.LimitReader(file, int64(min(limit, math.MaxInt64-1))+1))
 }
 
 func writeReport(path string, result host.Result) error {
@@ -121,8 +127,9 @@ func writeReport(path string, result host.Result) error {
 		Status    int               `json:"status"`
 		Message   string            `json:"message,omitempty"`
 		Simulated bool              `json:"simulated"`
+		Usage     host.Usage        `json:"usage"`
 		Findings  []plugins.Finding `json:"findings"`
-	}{result.Verdict.String(), result.Status(), result.Message, result.Simulated, append([]plugins.Finding{}, result.Findings...)}, "", "  ")
+	}{result.Verdict.String(), result.Status(), result.Message, result.Simulated, result.Usage, append([]plugins.Finding{}, result.Findings...)}, "", "  ")
 	if err != nil {
 		return err
 	}

@@ -16,18 +16,10 @@ import (
 // Handshake's version covers this service and package wire. Raise it when either changes.
 var Handshake = plugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "PIHOST_BACKEND", MagicCookieValue: "started-by-pihost"}
 
-// The descriptors that a backend receives, in order.
-const (
-	LinkFile = iota
-	MemoryFile
-	StdoutFile
-	FileCount
-)
-
 // Start opens the backend.
 type Start struct {
-	// Socket is where the backend gets its descriptors. It keeps the
-	// connection, and exits when the supervisor's end closes.
+	// Socket is where the backend gets the files of its link and of guest
+	// memory. It keeps the connection, and exits when the supervisor's end closes.
 	Socket   string
 	Options  plugins.Options
 	LogLevel string
@@ -43,13 +35,36 @@ type Started struct {
 	NoDriver bool
 }
 
-// Loaded answers Load.
-type Loaded struct{ Error string }
+// Assign gives the backend its guest, whose stdout it has been sent on the socket, and confines it.
+type Assign struct {
+	// CacheDir is the one folder that the backend may write, and becomes its current one. It may be empty.
+	CacheDir   string
+	Unconfined bool
+}
+
+// Done answers the other requests.
+type Done struct{ Error string }
+
+// DoneWith returns the answer for an error, which may be nil.
+func DoneWith(err error) Done {
+	if err != nil {
+		return Done{err.Error()}
+	}
+	return Done{}
+}
+
+// Refusal is an error that the backend gave, as opposed to one in reaching it.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
 
 // Service is what a backend process provides.
 type Service interface {
 	Start(Start) Started
-	Load(plugins.Transfer) Loaded
+	Assign(Assign) Done
+	Load(plugins.Transfer) Done
+	// Finish closes the backend and lets go of the guest's stdout.
+	Finish(struct{}) Done
 }
 
 const (
@@ -71,7 +86,9 @@ func (p *backendPlugin) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) er
 	server.RegisterService(&grpc.ServiceDesc{
 		ServiceName: serviceName,
 		HandlerType: (*Service)(nil),
-		Methods:     []grpc.MethodDesc{method("Start", p.service.Start), method("Load", p.service.Load)},
+		Methods: []grpc.MethodDesc{
+			method("Start", p.service.Start), method("Assign", p.service.Assign), method("Load", p.service.Load), method("Finish", p.service.Finish),
+		},
 	}, p.service)
 	return nil
 }
@@ -130,7 +147,21 @@ func (c *Client) Start(ctx context.Context, request Start) (Started, error) {
 	return call[Started](ctx, c, "Start", request)
 }
 
-// Load calls [Service.Load].
-func (c *Client) Load(ctx context.Context, t plugins.Transfer) (Loaded, error) {
-	return call[Loaded](ctx, c, "Load", t)
+func (c *Client) do(ctx context.Context, name string, request any) error {
+	done, err := call[Done](ctx, c, name, request)
+	if err == nil && done.Error != "" {
+		return Refusal(done.Error)
+	}
+	return err
 }
+
+// Assign calls [Service.Assign].
+func (c *Client) Assign(ctx context.Context, request Assign) error {
+	return c.do(ctx, "Assign", request)
+}
+
+// Load calls [Service.Load].
+func (c *Client) Load(ctx context.Context, t plugins.Transfer) error { return c.do(ctx, "Load", t) }
+
+// Finish calls [Service.Finish].
+func (c *Client) Finish(ctx context.Context) error { return c.do(ctx, "Finish", struct{}{}) }

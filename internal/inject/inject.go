@@ -4,6 +4,7 @@ package inject
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,9 +33,9 @@ type Fault struct {
 	Nth uint64
 }
 
-// Parse reads ACTION@CALL[:N], where ACTION is abort, oom, error=CODE or stall=DURATION.
+// Parse reads ACTION@CALL[:N], in any letter case, where ACTION is abort, oom, error=CODE or stall=DURATION.
 func Parse(text string) (Fault, error) {
-	fault, err := parse(strings.TrimSpace(text))
+	fault, err := parse(strings.ToLower(strings.TrimSpace(text)))
 	if err != nil {
 		return Fault{}, fmt.Errorf("cannot inject %q: %w", text, err)
 	}
@@ -47,7 +48,8 @@ func parse(text string) (f Fault, err error) {
 		return f, errors.New("write ACTION@CALL or ACTION@CALL:N, as in abort@piextUSMEnqueueMemAdvise")
 	}
 	name, nth, counted := strings.Cut(target, ":")
-	if f.Call, ok = spec.Lookup(name); !ok || spec.Calls[f.Call].Quiet {
+	index := slices.IndexFunc(spec.Calls, func(c spec.Call) bool { return strings.EqualFold(c.Name, name) && !c.Quiet })
+	if f.Call = spec.CallID(index); index < 0 {
 		return f, fmt.Errorf("%q is not a PI call", name)
 	}
 	if f.Nth = 1; counted {

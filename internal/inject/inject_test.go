@@ -11,7 +11,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]Fault{
-		"abort@piextUSMEnqueueMemAdvise":               {Action: Abort, Call: spec.USMEnqueueMemAdvise, Nth: 1},
+		"ABORT@piextusmenqueuememadvise":               {Action: Abort, Call: spec.USMEnqueueMemAdvise, Nth: 1},
 		" oom@piextUSMDeviceAlloc:3 ":                  {Code: abi.ErrOutOfHostMemory, Call: spec.USMDeviceAlloc, Nth: 3},
 		"error=-30@piQueueFinish":                      {Code: abi.ErrInvalidValue, Call: spec.QueueFinish, Nth: 1},
 		"error=PI_ERROR_INVALID_QUEUE@piQueueFinish:2": {Code: abi.ErrInvalidQueue, Call: spec.QueueFinish, Nth: 2},
@@ -24,7 +24,7 @@ func TestParse(t *testing.T) {
 	}
 	for text, cause := range map[string]string{
 		"abort":                    "ACTION@CALL",
-		"abort@piNothing":          `"piNothing" is not a PI call`,
+		"abort@piNothing":          `"pinothing" is not a PI call`,
 		"abort@pihostResumeWait":   "is not a PI call",
 		"abort@piQueueFinish:0":    "count from 1",
 		"error=0@piQueueFinish":    "not an error code",

@@ -37,7 +37,7 @@ const (
 func TestMain(m *testing.M) {
 	host.Main()
 	if filepath.Base(os.Args[0]) == spyName {
-		serve.Main(newSpy)
+		serve.Main(newSpy, serve.Access{})
 	}
 	if len(os.Args) == 2 && os.Args[1] == supervisorArgument {
 		if err := supervise(); err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -42,9 +44,16 @@ func compile(ctx context.Context, binary []byte, job *Job, views *mirror.Views) 
 		return err
 	}
 	// A cache that is damaged or cannot be written must not stop the run.
-	cached := job.CacheDir != "" && withCache(job.CacheDir, job.CacheLimit, binary, func(cache wazero.CompilationCache) error {
-		return compileWith(config.WithCompilationCache(cache))
-	}) == nil
+	cached := false
+	if job.CacheDir != "" {
+		cache, err := wazero.NewCompilationCacheWithDir(job.CacheDir)
+		if cached = err == nil && compileWith(config.WithCompilationCache(cache)) == nil; !cached {
+			versions, _ := os.ReadDir(job.CacheDir)
+			for _, version := range versions {
+				_ = os.RemoveAll(filepath.Join(job.CacheDir, version.Name()))
+			}
+		}
+	}
 	if !cached {
 		if err := compileWith(config); err != nil {
 			return nil, fmt.Errorf("the guest is not a valid WebAssembly module: %w", err)

@@ -3,6 +3,7 @@ package runner
 import (
 	"github.com/pihost/pihost/internal/control"
 	"github.com/pihost/pihost/internal/inject"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/selection"
 	"github.com/pihost/pihost/internal/verdict"
 	"github.com/pihost/pihost/plugins"
@@ -20,15 +21,19 @@ const (
 	MemoryFile
 	TableFile
 	TraceFile
+	MeterFile
 	FirstLinkFile
 )
 
 // Job is what the runner can start on while the backends do.
 type Job struct {
 	ModuleSize int
-	// CacheDir is empty for no cache.
-	CacheDir    string
-	CacheLimit  int64
+	// CacheDir is for this guest alone, or empty for no cache.
+	CacheDir string
+	Limits   limits.Limits
+	// Budgeted says that the supervisor must be asked for device memory.
+	Budgeted    bool
+	Unconfined  bool
 	Args, Env   []string
 	Mounts      []Mount
 	Options     plugins.Options
@@ -50,5 +55,7 @@ type Go struct{ Backends []control.Started }
 // Message has one of its fields set. End is the last.
 type Message struct {
 	Finding *plugins.Finding `json:",omitempty"`
-	End     *verdict.End     `json:",omitempty"`
+	// Take asks for device memory from the budget, and is answered with a bool. Return gives some back.
+	Take, Return uint64       `json:",omitempty"`
+	End          *verdict.End `json:",omitempty"`
 }

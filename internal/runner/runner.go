@@ -17,6 +17,7 @@ import (
 
 	"github.com/pihost/pihost/internal/aspects"
 	"github.com/pihost/pihost/internal/control"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/mirror"
 	"github.com/pihost/pihost/internal/session"
 	"github.com/pihost/pihost/internal/shm"
@@ -50,6 +51,15 @@ func (r *runner) send(m Message) {
 		os.Exit(1) // the supervisor is gone
 	}
 }
+
+// Take implements [session.Budget].
+func (r *runner) Take(bytes uint64) (granted bool) {
+	r.send(Message{Take: bytes})
+	return r.jobs.Decode(&granted) == nil && granted
+}
+
+// Return implements [session.Budget].
+func (r *runner) Return(bytes uint64) { r.send(Message{Return: bytes}) }
 
 // ending turns what ended the run into its verdict.
 func ending(err error) *verdict.End {
@@ -87,9 +97,16 @@ func (r *runner) run() (err error) {
 	if err != nil {
 		return err
 	}
+	meter, err := shm.Map(inherited(MeterFile), limits.MeterSize)
+	if err != nil {
+		return err
+	}
 	ctx := context.Background()
 	g, err := compile(ctx, binary, &r.job, views)
 	if err != nil {
+		return err
+	}
+	if err := r.job.confine(); err != nil {
 		return err
 	}
 
@@ -97,7 +114,7 @@ func (r *runner) run() (err error) {
 	if err := r.jobs.Decode(&start); err != nil {
 		return err
 	}
-	config := session.Config{Memory: memory[:shm.GuestSize], Views: views, Report: func(f plugins.Finding) {
+	config := session.Config{Memory: memory[:shm.GuestSize], Views: views, Meter: limits.MeterIn(meter), Report: func(f plugins.Finding) {
 		for i := range f.Calls {
 			f.Calls[i].Stack = g.sites.stack(f.Calls[i].Site)
 		}
@@ -124,6 +141,9 @@ func (r *runner) newSession(config session.Config, start Go) (*session.Session, 
 	job := &r.job
 	config.Options, config.Filters, config.Faults = job.Options, job.Filters, job.Faults
 	config.Aspects = func() (aspects.Table, error) { return aspects.LoadTable(job.AspectTable, job.Options.Reverted) }
+	if config.Limits = job.Limits; job.Budgeted {
+		config.Budget = r
+	}
 	if job.Trace {
 		config.Trace = inherited(TraceFile)
 	}

@@ -24,6 +24,8 @@ type allocations struct {
 	unannounced []*allocation
 	// moving lists the mirrored allocations that advice wants moved.
 	moving []*allocation
+
+	deviceQuota, pinnedQuota quota
 }
 
 type allocation struct {
@@ -216,21 +218,10 @@ func (s *Session) place(a *allocation, alignment uint64) (err error) {
 	a.id, a.address = request.ID, placement.Address
 	if placement.Mirrored && a.kind != abi.MemDevice {
 		if err = s.addMirror(a); err != nil {
-			wire.Release.Send(b.Client, a.id)
+			b.releaseMemory(a.id)
 		}
 	}
 	return err
-}
-
-// askForMemory completes a request, sends it and checks the answer.
-func (s *Session) askForMemory(c *context, d *device, request *plugins.Allocation) (plugins.Placement, error) {
-	request.ID, request.Context, request.Device, request.Origin = s.newObjectID(), c.id, d.id, s.caller.Origin()
-	placement, err := wire.Allocate.Call(c.backend.Client, *request)
-	at := uint64(placement.Address)
-	if err == nil && (placement.Address < abi.FirstUSMPtr || at%request.Alignment != 0 || at+request.Size < at) {
-		distrust("it placed %d bytes, to be aligned to %d, at %#x", request.Size, request.Alignment, at)
-	}
-	return placement, err
 }
 
 func (s *Session) usmGetMemAllocInfo(c *context, ptr abi.USMPtr, key abi.AllocInfo, value []byte, sizeRet *uint64) error {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/limits"
 )
 
 // The functions here turn a call's wasm values into checked Go values, for
@@ -15,7 +16,7 @@ import (
 const (
 	maxText       = 64 << 10
 	maxProperties = 64
-	maxList       = 1 << 20 // of handles or sync points
+	maxList       = 1 << 20 // of images, or of a command buffer's commands
 )
 
 type need bool
@@ -100,8 +101,8 @@ func objectsArg[T handled](s *Session, name string, address, count uint64) []T {
 }
 
 func appendObjects[T handled](s *Session, objects []T, name string, address uint32, count uint64) ([]T, error) {
-	if count > maxList {
-		return nil, abi.Errorf(abi.ErrInvalidValue, "%s has %d entries, and the limit is %d", name, count, maxList)
+	if limit := s.config.Limits.WaitList; count > uint64(limit) {
+		return nil, abi.Errorf(abi.ErrInvalidValue, "%s", limits.Past(fmt.Sprintf("%s, with %d entries,", name, count), limit, limits.WaitListFlag))
 	}
 	handles, err := guestList[uint32](s, name, address, count)
 	for i, handle := range handles {

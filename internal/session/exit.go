@@ -13,7 +13,7 @@ import (
 // Exit lets the guest's commands end, and reports what it left behind. Like
 // [Session.Call] it panics if that changes the verdict.
 func (s *Session) Exit(code int) {
-	s.caller = wire.Caller{}
+	s.caller = wire.Caller{Call: wire.AtExit, Number: s.config.Meter.Calls + 1}
 	for _, b := range s.backends {
 		s.sync(b)
 	}

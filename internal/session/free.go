@@ -79,7 +79,7 @@ func (s *Session) retire(c *context) {
 		switch {
 		case a.id != 0:
 			a.announce()
-			wire.Release.Send(c.backend.Client, a.id)
+			c.backend.releaseMemory(a.id)
 		case a.kind == abi.MemDevice:
 			a.slabs[0].putBack(a.address)
 		default:

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/limits"
 )
 
 // object is what all things with a handle share.
@@ -45,7 +46,8 @@ func (*commandBuffer) class() class { return class{"a command buffer", abi.ErrIn
 type handleTable struct {
 	slots []handleSlot
 	last  uint32
-	live  int
+	// live is at most limit.
+	live, limit int
 }
 
 type handleSlot struct {
@@ -65,8 +67,11 @@ func (t *handleTable) find(handle uint32) handled {
 	return nil
 }
 
-// room fails if add could run out of numbers.
+// room fails if add would pass the limit, or could run out of numbers.
 func (t *handleTable) room() error {
+	if t.live >= t.limit {
+		return abi.Errorf(abi.ErrOutOfResources, "%s", limits.Past("one more live handle", t.limit, limits.HandlesFlag))
+	}
 	if uint64(t.last)+uint64(t.live) >= math.MaxUint32 {
 		return abi.Errorf(abi.ErrOutOfResources, "the run has used all 2^32 handles")
 	}

@@ -61,7 +61,7 @@ func TestHandlesAreNeverValidTwice(t *testing.T) {
 }
 
 func TestHandlesRunOutRatherThanWrap(t *testing.T) {
-	table := handleTable{last: 1<<32 - 100}
+	table := handleTable{last: 1<<32 - 100, limit: 1000}
 	for previous := table.last; table.room() == nil; {
 		handle := table.add(new(event), nil)
 		if handle <= previous {

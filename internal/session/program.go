@@ -1,16 +1,15 @@
 package session
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/wire"
 	"github.com/pihost/pihost/plugins"
 )
-
-// maxProgramSize bounds the images of one program for one device.
-const maxProgramSize = 256 << 20
 
 type program struct {
 	object
@@ -82,12 +81,15 @@ func (p *program) add(d *device, images ...[]byte) error {
 		return abi.Errorf(abi.ErrInvalidDevice, "%v is listed twice", d)
 	}
 	p.targets = append(p.targets, t)
-	return first(p.context.has(d), checkProgramSize(t.size()))
+	return p.context.has(d)
 }
 
-func checkProgramSize(size uint64) error {
-	if size == 0 || size > maxProgramSize {
-		return abi.Errorf(abi.ErrInvalidValue, "the program has %d bytes, not 1 to %d", size, maxProgramSize)
+func (s *Session) checkProgramSize(size uint64) error {
+	switch limit := s.config.Limits.ProgramSize; {
+	case size == 0:
+		return abi.Errorf(abi.ErrInvalidValue, "the program has 0 bytes")
+	case limits.Bytes(size) > limit:
+		return abi.Errorf(abi.ErrInvalidValue, "%s", limits.Past(fmt.Sprintf("the program, at %d bytes,", size), limit, limits.ProgramSizeFlag))
 	}
 	return nil
 }
@@ -98,7 +100,7 @@ func (s *Session) addProgram(p *program, out *abi.Program) {
 }
 
 func (s *Session) programCreate(c *context, il []byte, out *abi.Program) error {
-	if err := first(checkProgramSize(uint64(len(il))), s.handles.room()); err != nil {
+	if err := first(s.checkProgramSize(uint64(len(il))), s.handles.room()); err != nil {
 		return err
 	}
 	p, image := &program{context: c}, slices.Clone(il)
@@ -119,7 +121,7 @@ func (s *Session) programCreateWithBinary(c *context, devices []*device, lengths
 	p := &program{context: c}
 	for i, d := range devices {
 		image, err := guestList[byte](s, "an entry of binaries", uint32(binaries[i]), lengths[i])
-		if err := first(err, checkProgramSize(uint64(len(image))), s.handles.room()); err != nil {
+		if err := first(err, s.checkProgramSize(uint64(len(image))), s.handles.room()); err != nil {
 			return err
 		}
 		if err := p.add(d, slices.Clone(image)); err != nil {
@@ -150,6 +152,9 @@ func (s *Session) buildTargets(c *context, targets []*programTarget, options str
 	for _, t := range targets {
 		if t.build != nil && t.options == options {
 			continue
+		}
+		if err := s.checkProgramSize(t.size()); err != nil { // linked images add up
+			return err
 		}
 		id := s.newObjectID()
 		info, err := wire.BuildProgram.Call(c.backend.Client, plugins.Program{ID: id, Context: c.id, Device: t.device.id, Images: t.images, Options: options})

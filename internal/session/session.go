@@ -15,6 +15,7 @@ import (
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/aspects"
 	"github.com/pihost/pihost/internal/inject"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/mirror"
 	"github.com/pihost/pihost/internal/selection"
 	"github.com/pihost/pihost/internal/verdict"
@@ -33,6 +34,10 @@ type Config struct {
 	// Aspects loads the table, which few guests ask about.
 	Aspects func() (aspects.Table, error)
 	Faults  []inject.Fault
+	Limits  limits.Limits
+	Meter   *limits.Meter
+	// Budget may be nil.
+	Budget Budget
 	// Trace gets a line for each call, if it is not nil.
 	Trace io.Writer
 	// Report gets findings and warnings.
@@ -59,7 +64,6 @@ type Session struct {
 
 	// caller is the call in progress, and badArgument the first fault in its arguments.
 	caller      wire.Caller
-	calls       uint64
 	badArgument error
 	lastError   abi.Error
 	callCounts  map[spec.CallID]uint64
@@ -83,6 +87,7 @@ type backend struct {
 	failures, acknowledged uint32
 
 	allocations spans[*allocation]
+	charges     map[plugins.ObjectID]charge
 	idleDevice  idleSlabs
 	idleHost    idleSlabs
 }
@@ -94,7 +99,7 @@ func New(config Config) (*Session, error) {
 	for i, b := range config.Backends {
 		descriptions[i] = b.Description
 		s.backends = append(s.backends, &backend{
-			Client: wire.NewClient(b.Link, &s.caller), Backend: b, index: i,
+			Client: wire.NewClient(b.Link, &s.caller), Backend: b, index: i, charges: map[plugins.ObjectID]charge{},
 			idleDevice: idleSlabs{limit: idleDeviceLimit}, idleHost: idleSlabs{limit: idleHostLimit},
 		})
 	}
@@ -106,20 +111,29 @@ func New(config Config) (*Session, error) {
 		s.warn(plugins.Finding{Kind: "selection", Message: warning})
 	}
 	s.addPlatforms(listed)
+	s.handles.limit = int(config.Limits.Handles)
+	s.setQuotas()
 	return s, nil
 }
 
 // Grow says how much memory the guest now has.
-func (s *Session) Grow(size uint64) { s.memory = s.config.Memory[:size:size] }
+// Past the limit it ends the run, as [Session.Call] does.
+func (s *Session) Grow(size uint64) {
+	if limit := s.config.Limits.GuestMemory; limits.Bytes(size) > limit {
+		what := fmt.Sprintf("the guest's memory, at %v,", limits.Bytes(size))
+		panic(&verdict.End{Verdict: verdict.Trapped, Message: limits.Past(what, limit, limits.GuestMemoryFlag)})
+	}
+	s.memory, s.config.Meter.GuestMemory = s.config.Memory[:size:size], limits.Bytes(size)
+}
 
 // Call serves one call, whose arguments are wasm values. If that ends the
 // run, it panics with a value that [Ending] understands.
 func (s *Session) Call(call spec.CallID, site plugins.SiteID, args []uint64) abi.Result {
 	quiet := spec.Calls[call].Quiet
 	if !quiet {
-		s.calls++
+		s.config.Meter.Calls++
 	}
-	s.caller = wire.Caller{Call: call, Number: s.calls, Site: site}
+	s.caller = wire.Caller{Call: call, Number: s.config.Meter.Calls, Site: site}
 	s.badArgument = nil
 	if s.config.Trace != nil && !quiet {
 		return s.traced(call, args)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/pihost/pihost/abi"
-	"github.com/pihost/pihost/internal/wire"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -95,7 +94,7 @@ func (p *idleSlabs) release(l *slab) {
 	} else {
 		l.context.pins.set(l, nil)
 	}
-	wire.Release.Send(l.context.backend.Client, l.id)
+	l.context.backend.releaseMemory(l.id)
 }
 
 type classKey struct {

@@ -146,6 +146,7 @@ func (s *Session) submit(e *event, w *work, waits []*event) {
 	}
 
 	s.serial++
+	s.config.Meter.Commands = s.serial
 	e.kind, e.serial, e.code = w.kind, s.serial, w.code
 	if w.Timed = w.Timed || w.Watched && q.flags&abi.QueueProfilingEnable != 0; w.Timed {
 		e.extras().timed = true

@@ -12,11 +12,8 @@ import (
 func SendFiles(conn *net.UnixConn, files ...*os.File) error {
 	fds := make([]int, len(files))
 	for i, file := range files {
-		raw, err := file.SyscallConn() // Fd would make the file blocking
-		if err == nil {
-			err = raw.Control(func(fd uintptr) { fds[i] = int(fd) })
-		}
-		if err != nil {
+		var err error
+		if fds[i], err = descriptor(file); err != nil {
 			return err
 		}
 	}
@@ -77,4 +74,22 @@ func Conn(socket *os.File) (*net.UnixConn, error) {
 		return nil, err
 	}
 	return conn.(*net.UnixConn), nil
+}
+
+// Redirect makes descriptor fd refer to file.
+func Redirect(fd int, file *os.File) error {
+	from, err := descriptor(file)
+	if err != nil {
+		return err
+	}
+	return unix.Dup3(from, fd, 0)
+}
+
+// descriptor is file.Fd, which would make a file that others share blocking.
+func descriptor(file *os.File) (fd int, err error) {
+	raw, err := file.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(number uintptr) { fd = int(number) })
+	}
+	return fd, err
 }

@@ -48,12 +48,12 @@ func (o *Options) attempt(ctx context.Context, cell Result, seed uint64) Result 
 
 // execute writes pihost's own messages to output as well as the guest's.
 func (c *Case) execute(ctx context.Context, config host.Config, limit time.Duration, output io.Writer) (host.Result, error) {
-	module, err := c.guest.read(host.MaxModuleSize)
+	module, err := c.guest.read(int64(host.Limits{}.WithDefaults().ModuleSize))
 	if err != nil {
 		return host.Result{}, err
 	}
 	if c.stdin.name != "" {
-		input, err := c.stdin.read(host.MaxModuleSize)
+		input, err := c.stdin.read(int64(host.Limits{}.WithDefaults().ModuleSize))
 		if err != nil {
 			return host.Result{}, err
 		}

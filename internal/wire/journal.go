@@ -11,11 +11,14 @@ import (
 )
 
 // Journal is the runner's note of what a backend owes it. The supervisor reads
-// it once the runner is dead, since a runner stuck in guest code answers nothing.
+// it for itself, since a runner stuck in guest code answers nothing.
 type Journal struct {
 	// request is the call that awaits a reply.
 	request  entry
 	commands [Window]entry
+	_        [128]byte
+	// Pulse changes whenever the backend reads the ring or looks at its device. It is the backend's to write.
+	Pulse uint32
 }
 
 const journalSize = int(unsafe.Sizeof(Journal{}))
@@ -30,8 +33,14 @@ type Caller struct {
 	Site   plugins.SiteID
 }
 
+// AtExit stands for the call in progress once the guest has exited.
+const AtExit = ^spec.CallID(0)
+
 // Origin is the caller in the kit's terms.
 func (c Caller) Origin() plugins.Origin {
+	if c.Call == AtExit {
+		return plugins.Origin{Call: "exit", Number: c.Number}
+	}
 	return plugins.Origin{Call: c.Call.String(), Number: c.Number, Site: c.Site}
 }
 
@@ -47,9 +56,11 @@ func JournalOf(link []byte) *Journal {
 // Outstanding lists the calls that the backend had not finished, oldest first.
 func (j *Journal) Outstanding() []Caller {
 	var callers []Caller
-	for _, e := range append([]entry{j.request}, j.commands[:]...) {
-		if e != 0 {
-			callers = append(callers, e.caller())
+	for _, entries := range [][]entry{{j.request}, j.commands[:]} {
+		for _, e := range entries {
+			if e != 0 {
+				callers = append(callers, e.caller())
+			}
 		}
 	}
 	slices.SortFunc(callers, func(a, b Caller) int { return cmp.Compare(a.Number, b.Number) })

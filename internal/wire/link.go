@@ -71,7 +71,8 @@ func (f *framer) flush(onData func() error) error {
 	if cap(rest) > maxToRunner {
 		f.encoder.buffer = nil
 	}
-	wait := ring.Wait{Pace: f.pace, ForRoom: true}
+	// Polling keeps a blocked backend's pulse going.
+	wait := ring.Wait{Pace: f.pace, ForRoom: true, Polling: true}
 	for len(rest) > 0 {
 		n, err := f.end.Write(rest)
 		if rest = rest[n:]; err == nil && len(rest) > 0 {

@@ -16,6 +16,7 @@ import (
 type Server struct {
 	framer
 	backend      plugins.Backend
+	journal      *Journal
 	guest, twins []byte
 	stdout       *os.File
 	logger       hclog.Logger
@@ -45,7 +46,7 @@ func NewServer(link, memory []byte, stdout *os.File, logger hclog.Logger) *Serve
 	return &Server{
 		framer: framer{end: ring.Open(link, ring.Server), limit: maxToBackend, pace: expecting},
 		guest:  memory[:shm.GuestSize:shm.GuestSize], twins: memory[shm.GuestSize:],
-		stdout: stdout, logger: logger,
+		journal: JournalOf(link), stdout: stdout, logger: logger,
 		failures: newFailures(), warned: map[string]bool{}, tasks: make(chan func(), 1),
 	}
 }
@@ -56,6 +57,7 @@ func (s *Server) Serve(backend plugins.Backend) error {
 	expecting, idle := ring.Paces()
 	var wait ring.Wait
 	for !s.stopped {
+		s.journal.Pulse++
 		active := s.end.Readable() || s.parsed < len(s.received)
 		if active {
 			if err := s.receive(); err != nil {
@@ -88,6 +90,7 @@ func (s *Server) Serve(backend plugins.Backend) error {
 
 // whileBlocked keeps page faults served while the runner is not reading.
 func (s *Server) whileBlocked() error {
+	s.journal.Pulse++
 	if s.runTask(); s.stopped {
 		return ErrStopped
 	}

@@ -1,0 +1,97 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pihost/pihost/internal/limits"
+	"github.com/pihost/pihost/internal/verdict"
+)
+
+// watchInterval lets a process overshoot its memory by a few hundred megabytes at most.
+const watchInterval = 50 * time.Millisecond
+
+// pastLimit ends the run as a trap does: the guest has gone further than it may.
+func (r *run) pastLimit(what string, limit any, flag string) {
+	r.end(&verdict.End{Verdict: Trapped, Message: limits.Past(what, limit, flag)})
+}
+
+// watch enforces the limits that no process of the run can be trusted to keep.
+func (r *run) watch(ctx context.Context) {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	vitals := make([]vitalSigns, len(r.machine.backends))
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		memory := r.runner.privateMemory()
+		if isClosed(r.machine.ready) && r.machine.failure == nil {
+			for i, b := range r.machine.backends {
+				memory += b.process.privateMemory()
+				if r.hangs(i, &vitals[i]) {
+					r.end(&backendDeath{b, fmt.Sprintf("hung: it owes an answer, and has done nothing for %v (--%s)", r.config.Limits.Silence, limits.SilenceFlag)})
+				}
+			}
+		}
+		if limit := r.config.Limits.HostMemory; memory > limit {
+			r.pastLimit(fmt.Sprintf("the memory of the run's processes, at %v,", memory), limit, limits.HostMemoryFlag)
+		}
+	}
+}
+
+// vitalSigns are a backend's, as of the last time that it was seen to be well.
+type vitalSigns struct {
+	at    time.Time
+	pulse uint32
+	cpu   time.Duration
+	owed  uint64
+}
+
+// hangs reports whether a backend has owed the same answer for the longest
+// silence, with no pulse and next to no work. A long compile is work.
+func (r *run) hangs(index int, last *vitalSigns) bool {
+	silence := r.config.Limits.Silence
+	if time.Since(last.at) < silence {
+		return false
+	}
+	journal := r.machine.journal(index)
+	now := vitalSigns{at: time.Now(), pulse: journal.Pulse, cpu: r.machine.backends[index].process.cpuTime()}
+	if owed := journal.Outstanding(); len(owed) > 0 {
+		now.owed = owed[0].Number
+	}
+	hung := now.owed != 0 && now.owed == last.owed && now.pulse == last.pulse && now.cpu-last.cpu <= silence/50
+	*last = now
+	return hung
+}
+
+// procFields reads a file of numbers about a process that has not been reaped.
+func (p *process) procFields(name string) func(index int) uint64 {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
+	// Only stat has a name in it, which may hold anything.
+	fields := strings.Fields(string(text[strings.LastIndexByte(string(text), ')')+1:]))
+	return func(index int) (n uint64) {
+		if index < len(fields) && !isClosed(p.exited) {
+			n, _ = strconv.ParseUint(fields[index], 10, 64)
+		}
+		return n
+	}
+}
+
+func (p *process) privateMemory() Bytes {
+	const resident, shared = 1, 2
+	pages := p.procFields("statm")
+	return Bytes(pages(resident)-min(pages(shared), pages(resident))) * Bytes(os.Getpagesize())
+}
+
+func (p *process) cpuTime() time.Duration {
+	const user, system, tick = 11, 12, 10 * time.Millisecond
+	ticks := p.procFields("stat")
+	return time.Duration(ticks(user)+ticks(system)) * tick
+}
