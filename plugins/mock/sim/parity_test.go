@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -28,7 +29,7 @@ func TestGPUParity(t *testing.T) {
 	}
 	machine := must(profile.Capture(hardware))
 	answers := interview(t, hardware)
-	t.Logf("the machine:\n%s\nits answers:\n%s", machine, strings.Join(answers, "\n"))
+	t.Logf("the hardware's answers:\n%s", strings.Join(answers, "\n"))
 	compareAnswers(t, interview(t, sim.New(must(profile.Parse([]byte(machine))), sim.Config{})), answers)
 }
 
@@ -46,10 +47,12 @@ func compareAnswers(t *testing.T, simulated, hardware []string) {
 // transcript collects a driver's answers.
 type transcript struct {
 	*rig
+	t       *testing.T
 	answers []string
 }
 
 func (s *transcript) note(question string, answer any) {
+	s.t.Logf("%s: %v", question, answer) // at once and in full, in case the driver crashes later
 	if err, failed := answer.(error); failed {
 		answer, _ = errors.AsType[driver.Result](err)
 	} else if answer == nil {
@@ -70,10 +73,11 @@ func errorOf[T any](_ T, err error) error { return err }
 
 // interview makes good and bad calls. It never allocates managed memory.
 func interview(t *testing.T, drv driver.Driver) []string {
-	s := &transcript{rig: newRig(t, drv, 0)}
+	s := &transcript{rig: newRig(t, drv, 0), t: t}
 	device := must(s.MemAlloc(s.ctx, 4096))
 	s.askDevices()
 	s.askAllocation(device)
+	s.askMappings()
 	s.askTransfers(device)
 	s.askHostMemory(device)
 	s.askModules()
@@ -100,19 +104,29 @@ func (s *transcript) askAllocation(device driver.Ptr) {
 	s.note("allocate more than the device has", errorOf(s.MemAlloc(s.ctx, 2*must(s.DeviceTotalMem(0)))))
 	s.note("free null", s.MemFree(s.ctx, 0))
 	s.note("free an interior pointer", s.MemFree(s.ctx, device+256))
-	s.note("free pinned memory as device memory", s.MemFree(s.ctx, s.pinned))
+	_, spare, err := s.MemHostAlloc(s.ctx, 4096)
+	s.note("free pinned memory as device memory", cmp.Or(err, s.MemFree(s.ctx, spare)))
 	other := must(s.MemAlloc(s.ctx, 64))
 	s.note("free", s.MemFree(s.ctx, other))
 	s.note("free again", s.MemFree(s.ctx, other))
 	s.note("unknown pointer is managed", either(s.PointerIsManaged(s.ctx, 0x1234_5000)))
 	s.askHints("device", device)
 	s.askHints("pinned", s.pinned)
+}
 
-	const at = 0x2f00_0000_0000
-	s.note("map device memory", s.MemMapDevice(s.ctx, at, driver.MapGranularity))
-	s.note("memset mapped memory", s.run(driver.Op{Kind: driver.OpMemset8, Dst: at, Width: 8, Value: 3}))
-	s.note("mapped memory holds", s.read(at, 8))
-	s.note("unmap device memory", s.MemUnmapDevice(s.ctx, at, driver.MapGranularity))
+// askMappings asks for device memory at addresses of the caller's choice.
+func (s *transcript) askMappings() {
+	const start = 0x2000_0000_0000
+	for _, m := range []struct{ offsetMiB, sizeMiB uint64 }{{0, 4}, {4, 2}, {6, 64}, {1024, 2}, {2048, 64}, {15 << 20, 2}, {15<<20 + 1024, 64}} {
+		at, size := driver.Ptr(start+m.offsetMiB<<20), m.sizeMiB<<20
+		what := fmt.Sprintf("%d MiB at %#x", m.sizeMiB, at)
+		err := s.MemMapDevice(s.ctx, at, size)
+		if s.note("map "+what, err); err == nil {
+			s.note("memset "+what, s.run(driver.Op{Kind: driver.OpMemset8, Dst: at, Width: 4, Value: 3}))
+			s.note("read "+what, s.read(at, 4))
+			defer func() { s.note("unmap "+what, s.MemUnmapDevice(s.ctx, at, size)) }()
+		}
+	}
 }
 
 func (s *transcript) askHints(kind string, p driver.Ptr) {
@@ -136,7 +150,6 @@ func (s *transcript) askTransfers(d driver.Ptr) {
 		{"write of a value", driver.Op{Kind: driver.OpWriteValue, Dst: d + 44, Value: 9}},
 		{"misaligned memset of halves", driver.Op{Kind: driver.OpMemset16, Dst: d + 1, Width: 1}},
 		{"misaligned memset of words", driver.Op{Kind: driver.OpMemset32, Dst: d + 2, Width: 1}},
-		{"misaligned write of a value", driver.Op{Kind: driver.OpWriteValue, Dst: d + 2}},
 		{"memset of 0 bytes", driver.Op{Kind: driver.OpMemset8, Dst: d}},
 		{"memset past the end", driver.Op{Kind: driver.OpMemset8, Dst: d + 4000, Width: 97}},
 		{"memset of unknown memory", driver.Op{Kind: driver.OpMemset8, Dst: 0x1234_5000, Width: 4}},
@@ -169,10 +182,12 @@ func (s *transcript) askHostMemory(device driver.Ptr) {
 	s.note("the host sees", pages[part])
 	s.askHints("registered", first)
 
-	const at = 0x2f00_1000_0000
-	s.note("map registered pages again", s.MemMapHost(s.ctx, at, pages[part:2*part]))
-	s.note("the second mapping holds", s.read(at, 4))
-	s.note("unmap host pages", s.MemUnmapHost(s.ctx, at, part))
+	const at = 0x2800_0000_0000
+	err := s.MemMapHost(s.ctx, at, pages[part:2*part])
+	if s.note("map registered pages again", err); err == nil {
+		s.note("the second mapping holds", s.read(at, 4))
+		s.note("unmap host pages", s.MemUnmapHost(s.ctx, at, part))
+	}
 
 	s.note("unregister other pages", s.MemHostUnregister(s.ctx, pages[2*part:]))
 	s.note("unregister from the middle", s.MemHostUnregister(s.ctx, pages[4096:part]))
@@ -259,14 +274,17 @@ func (s *transcript) askEvents() {
 	for _, event := range []driver.Event{start, end, untimed} {
 		s.note("record an event", s.run(driver.Op{Kind: driver.OpEventRecord, Event: event}))
 	}
-	s.note("time runs forwards", must(s.EventElapsedTime(s.ctx, start, end)) > 0)
-	s.note("time runs backwards", must(s.EventElapsedTime(s.ctx, end, start)) < 0)
+	forwards, err := s.EventElapsedTime(s.ctx, start, end)
+	s.note("time runs forwards", either(forwards > 0, err))
+	backwards, err := s.EventElapsedTime(s.ctx, end, start)
+	s.note("time runs backwards", either(backwards < 0, err))
 	s.note("time to an event without timing", errorOf(s.EventElapsedTime(s.ctx, start, untimed)))
 	s.note("an idle stream is done", either(s.StreamQuery(s.ctx, s.stream)))
 }
 
 func (s *transcript) askFault(device driver.Ptr) {
 	other := must(s.StreamCreate(s.ctx, 0))
+	s.note("misaligned write of a value", s.run(driver.Op{Kind: driver.OpWriteValue, Dst: device + 2}))
 	s.note("launch a kernel that faults", s.submit(s.launch("add"), addParams(0x1234_5000, 1)...))
 	s.note("wait for it", s.StreamSynchronize(s.ctx, s.stream))
 	s.note("then query another stream", either(s.StreamQuery(s.ctx, other)))

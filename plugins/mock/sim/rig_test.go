@@ -27,7 +27,6 @@ func simulate(name string) *sim.Driver { return sim.New(must(profile.Load(name))
 // rig is a context of any driver with a stream, the test kernels and a pinned page.
 type rig struct {
 	driver.Driver
-	t      *testing.T
 	ctx    driver.Context
 	stream driver.Stream
 	module driver.Module
@@ -36,7 +35,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, drv driver.Driver, device driver.Device) *rig {
-	r := &rig{Driver: drv, t: t, ctx: must(drv.DevicePrimaryCtxRetain(device))}
+	r := &rig{Driver: drv, ctx: must(drv.DevicePrimaryCtxRetain(device))}
 	r.stream = must(r.StreamCreate(r.ctx, 0))
 	var log string
 	var err error
@@ -80,10 +79,11 @@ func addParams(word driver.Ptr, amount uint32) []byte {
 	return binary.LittleEndian.AppendUint32(pointer(word), amount)
 }
 
-// read copies memory through the pinned page.
+// read copies memory through the pinned page, and gives nil if it cannot.
 func (r *rig) read(from driver.Ptr, size uint64) []byte {
-	if err := r.run(driver.Op{Kind: driver.OpMemcpy, Dst: r.pinned, Src: from, Width: size}); err != nil {
-		r.t.Fatal(err)
+	// The real driver takes an address that it does not know for the host's, and crashes on it.
+	if errorOf(r.PointerIsManaged(r.ctx, from)) != nil || r.run(driver.Op{Kind: driver.OpMemcpy, Dst: r.pinned, Src: from, Width: size}) != nil {
+		return nil
 	}
 	return r.page[:size]
 }
