@@ -160,7 +160,7 @@ func (b *block) deadlock() *Fault {
 
 // arrive brings some lanes to a barrier.
 func (w *warp) arrive(in *instr, g group, id uint64) {
-	b, expected := w.block, w.lane(in.src[1], g.lanes.first())
+	b, expected := w.block, uint64(row[uint32](w, in.src[1])[g.lanes.first()])
 	if id >= barriers || expected%warpSize != 0 || in.extra.counted && expected == 0 {
 		panic(w.fault(IllegalInstruction, in, g.lanes.first(), "barrier %d for %d threads: the number must be below 16, and a count a multiple of 32", id, expected))
 	}
@@ -188,7 +188,7 @@ func (b *block) recountBarriers(w *warp) {
 func (b *block) recount(w *warp, id int) {
 	state := &b.barriers[id]
 	if w.live != 0 && w.atBarrier[id] == w.live {
-		if w.atBarrier[id] = 0; w.checks {
+		if w.atBarrier[id] = 0; w.checks && state.expected != 0 {
 			w.publish(&state.known)
 		}
 		state.arrivals++

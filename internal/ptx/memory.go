@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"sync/atomic"
 	"unsafe"
 
@@ -106,15 +105,23 @@ func (k *worker) regionAt(address uint64) *Region {
 
 // extentAt finds the last of some sorted extents that starts at or below an offset.
 func extentAt(extents []extent, offset uint64) extent {
-	if i := sort.Search(len(extents), func(i int) bool { return extents[i].start > offset }); i > 0 {
-		return extents[i-1]
+	for len(extents) > 1 {
+		if half := len(extents) / 2; extents[half].start > offset {
+			extents = extents[:half]
+		} else {
+			extents = extents[half:]
+		}
 	}
-	return extent{}
+	if len(extents) == 0 || extents[0].start > offset {
+		return extent{}
+	}
+	return extents[0]
 }
 
-// spanAt finds the memory around a generic address. In a checked launch that is one variable.
-func (w *warp) spanAt(a *access, address uint64) span {
-	s, offset := span{space: spaceOf(address)}, address&math.MaxUint32
+// findSpan finds the memory around a generic address. In a checked launch that is one variable.
+func (w *warp) findSpan(a *access, address uint64, s *span) {
+	*s = span{space: spaceOf(address)}
+	offset := address & math.MaxUint32
 	var bounds extent
 	switch s.space {
 	case syntax.Global:
@@ -123,7 +130,7 @@ func (w *warp) spanAt(a *access, address uint64) span {
 			w.sawOutside = w.sawOutside || !s.region.Private
 			w.sawGlobal = true
 		}
-		return s
+		return
 	case syntax.Shared:
 		s.data, bounds = bytesAt(w.block.shared), extent{0, uint64(len(w.block.shared))}
 		if start := w.kernel.entry.dynamicStart; w.checks && offset >= start {
@@ -145,54 +152,51 @@ func (w *warp) spanAt(a *access, address uint64) span {
 	if s.start = windowOf(s.space) + bounds.start; bounds.size > 0 {
 		s.size, s.data = bounds.size, unsafe.Add(s.data, bounds.start)
 	}
-	return s
 }
 
-// findAddresses puts the generic address of each lane's access in w.addresses.
-func (w *warp) findAddresses(in *instr, m mask) {
-	a, to := &in.access, &w.addresses
-	offset, window := a.offset, windowOf(a.space)
-	if a.inFrame {
-		address := window + w.frame.localStart + offset
-		each(m, func(i int) { to[i] = address })
-		return
+// genericAddress is the address of a lane's access, from the value of its register. Of that value,
+// only the bits in counted matter to a lane that is to lie in the same space.
+func (w *warp) genericAddress(a *access, register uint64) (address, counted uint64) {
+	if address = register + a.offset; a.inFrame {
+		address += w.frame.localStart
 	}
-	switch w.read(in.src[0], m, to); {
-	case window != 0:
-		each(m, func(i int) { to[i] = window | (to[i]+offset)&math.MaxUint32 })
-	case a.space == syntax.Generic:
-		each(m, func(i int) {
-			if to[i] += offset; (to[i]-firstWindow)>>windowShift < (codeWindow-firstWindow)>>windowShift {
-				to[i] = to[i]>>windowShift<<windowShift | 1<<(windowShift-1) | to[i]&math.MaxUint32
-			}
-		})
-	case offset != 0:
-		each(m, func(i int) { to[i] += offset })
+	if window := windowOf(a.space); window != 0 {
+		return window | address&math.MaxUint32, math.MaxUint32
 	}
+	if window := windowOf(spaceOf(address)); window != 0 && a.space == syntax.Generic {
+		return window | address&math.MaxUint32, ^uint64(1<<windowShift - 1<<32)
+	}
+	return address, math.MaxUint64
 }
 
 // locate finds the span of the first lane of m, and the lanes whose access lies in it too, with
 // their distances from its data in w.offsets. It faults if the first lane's access is not allowed.
-func (w *warp) locate(in *instr, m mask) (s span, found mask) {
-	a, addresses, offsets := &in.access, &w.addresses, &w.offsets
-	s = w.spanAt(a, addresses[m.first()])
-	size, start, limit := uint64(a.size), s.start, uint64(0)
-	if allowed := s.space == a.space || a.space == syntax.Generic; allowed && s.size >= size && (s.space != syntax.Param || a.kind == loads) {
-		limit = s.size - size + 1
+func locate[A unsigned](w *warp, in *instr, registers *[warpSize]A, m mask, s *span) (found mask) {
+	a, offsets, first := &in.access, &w.offsets, uint64(registers[m.first()])
+	address, counted := w.genericAddress(a, first)
+	w.findSpan(a, address, s)
+	size, bias := uint64(a.size), address-s.start-first
+	allowed := (s.space == a.space || a.space == syntax.Generic) && (s.space != syntax.Param || a.kind == loads)
+	if !allowed || s.size < size || address-s.start > s.size-size || address&(size-1) != 0 {
+		panic(w.addressFault(in, m.first(), address, s))
 	}
-	var missed mask
+	last, differing, furthest := s.size-size, uint64(0), uint64(0)
 	each(m, func(i int) {
-		if offsets[i] = addresses[i] - start; offsets[i] >= limit || addresses[i]&(size-1) != 0 {
-			missed |= 1 << i
-		}
+		offset := (uint64(registers[i]) + bias) & counted
+		offsets[i], differing, furthest = offset, differing|(uint64(registers[i])^first), max(furthest, offset)
 	})
-	if missed.has(m.first()) {
-		panic(w.addressFault(in, m.first(), &s))
+	if found = m; furthest > last || differing&(size-1) != 0 {
+		each(m, func(i int) { found ^= mask(truth(offsets[i] > last || (s.start+offsets[i])&(size-1) != 0)) << i })
 	}
 	if stride := s.stride; stride != 0 {
 		each(m, func(i int) { offsets[i] += uint64(i) * stride })
 	}
-	return s, m &^ missed
+	return found
+}
+
+// addressIn is the generic address of a lane's access, once it is located.
+func (w *warp) addressIn(s *span, lane int) uint64 {
+	return s.start + w.offsets[lane] - uint64(lane)*s.stride
 }
 
 // accessFault starts a fault about a lane's access at a generic address.
@@ -207,8 +211,7 @@ func (w *warp) accessFault(kind FaultKind, in *instr, lane int, address uint64) 
 	return f
 }
 
-func (w *warp) addressFault(in *instr, lane int, s *span) *Fault {
-	address := w.addresses[lane]
+func (w *warp) addressFault(in *instr, lane int, address uint64, s *span) *Fault {
 	f := w.accessFault(IllegalAddress, in, lane, address)
 	switch offset := address - s.start; {
 	case s.space != syntax.Global && in.access.space == syntax.Global:
@@ -228,7 +231,7 @@ func (w *warp) addressFault(in *instr, lane int, s *span) *Fault {
 }
 
 // mover does an instr's access for the lanes that lie in one span.
-type mover func(w *warp, in *instr, s span, m mask)
+type mover func(w *warp, in *instr, s *span, m mask)
 
 // accessing makes an instr's work from its mover.
 func accessing(move mover) runFunc {
@@ -240,13 +243,18 @@ func (w *warp) access(in *instr, m mask, move mover) {
 	if a.releases {
 		w.fence()
 	}
-	for w.findAddresses(in, m); m != 0; {
-		s, found := w.locate(in, m)
+	for s := &w.span; m != 0; {
+		var found mask
+		if address := in.src[0]; address.width() == width32 {
+			found = locate(w, in, row[uint32](w, address), m, s)
+		} else {
+			found = locate(w, in, row[uint64](w, address), m, s)
+		}
 		if w.checks {
-			w.checkAccess(in, &s, found)
+			w.checkAccess(in, s, found)
 		}
 		if a.strong && a.kind != stores && s.space == syntax.Global {
-			w.lastPoll = poll{w, in, found.first(), w.addresses[found.first()]}
+			w.lastPoll = poll{w, in, found.first(), w.addressIn(s, found.first())}
 		}
 		move(w, in, s, found)
 		m &^= found
@@ -257,7 +265,7 @@ func (w *warp) access(in *instr, m mask, move mover) {
 	}
 }
 
-func loadElements[T unsigned](w *warp, in *instr, s span, m mask) {
+func loadElements[T unsigned](w *warp, in *instr, s *span, m mask) {
 	offsets := &w.offsets
 	for n, dst := range in.dst[:in.dsts] {
 		d, data := row[T](w, dst), unsafe.Add(s.data, uintptr(n)*unsafe.Sizeof(T(0)))
@@ -269,7 +277,7 @@ func loadElements[T unsigned](w *warp, in *instr, s span, m mask) {
 	}
 }
 
-func storeElements[T unsigned](w *warp, in *instr, s span, m mask) {
+func storeElements[T unsigned](w *warp, in *instr, s *span, m mask) {
 	offsets := &w.offsets
 	for n, src := range in.src[1:in.srcs] {
 		v, data := row[T](w, src), unsafe.Add(s.data, uintptr(n)*unsafe.Sizeof(T(0)))

@@ -11,7 +11,7 @@ import (
 // updating makes the mover of an atomic instr. op gets the old value, src[1], src[2], and whether
 // the memory is global; dst[0], if there is one, gets the old value.
 func updating(op operation) mover {
-	return func(w *warp, in *instr, s span, m mask) {
+	return func(w *warp, in *instr, s *span, m mask) {
 		v, global := &w.scratch, truth(s.space == syntax.Global)
 		for i := uint8(1); i < in.srcs; i++ {
 			w.read(in.src[i], m, &v[i])

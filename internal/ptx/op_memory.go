@@ -352,10 +352,11 @@ func restoreStack(w *warp, in *instr, m mask) {
 // peek reads up to 8 bytes at a generic address for one lane, as printf and assert do.
 func (w *warp) peek(in *instr, lane int, address uint64, size uint8) (value uint64) {
 	load := instr{site: in.site, access: access{kind: loads, size: size}}
-	w.addresses[lane] = address
-	s, _ := w.locate(&load, 1<<lane)
+	s, addresses := &w.span, &w.scratch[0]
+	addresses[lane] = address
+	locate(w, &load, addresses, 1<<lane, s)
 	if w.checks {
-		w.checkPeek(&load, &s, lane)
+		w.checkPeek(&load, s, lane)
 	}
 	copy(unsafe.Slice((*byte)(unsafe.Pointer(&value)), size), s.bytes(w.offsets[lane], size))
 	return value

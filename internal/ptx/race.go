@@ -3,6 +3,7 @@ package ptx
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"unsafe"
 )
 
@@ -36,15 +37,37 @@ type cell struct {
 	reads              [2]stamp // by different threads, the latest first
 }
 
+func (c *cell) addRead(own stamp) {
+	if c.reads[0].thread() != own.thread() {
+		c.reads[1] = c.reads[0]
+	}
+	c.reads[0] = own
+}
+
+// deferredRead is a warp's load that the cells do not know of yet. Most stretches between two
+// barriers only read, and then they never need to.
+type deferredRead struct {
+	first   stamp // of lane 0
+	lanes   mask
+	start   uint32
+	size    uint8
+	offsets lanes
+}
+
+const maxDeferred = 2048
+
 // raceState finds accesses to shared memory by two threads, one writing, with no order between
 // them. Where it cannot tell, it assumes order, so that it never accuses a right program.
 type raceState struct {
-	cells         []cell
-	cellShift     uint8
-	now           moment
-	settled       moment // accesses before it precede all that come
-	released      clocks // what fences have published, for the next atomic or volatile load
-	touchedShared bool   // since settled
+	cells     []cell
+	cellShift uint8
+	now       moment
+	settled   moment // accesses before it precede all that come
+	released  clocks // what fences have published, for the next atomic or volatile load
+
+	// Since settled:
+	touchedShared, wroteShared bool
+	deferred                   []deferredRead
 }
 
 func (b *block) startRaceCheck() {
@@ -57,13 +80,15 @@ func (b *block) startRaceCheck() {
 	b.orderBlock()
 }
 
-func (b *block) checkBytes() uint64 { return uint64(len(b.cells)) * uint64(unsafe.Sizeof(cell{})) }
+func (b *block) checkBytes() uint64 {
+	return uint64(len(b.cells))*uint64(unsafe.Sizeof(cell{})) + uint64(cap(b.deferred))*uint64(unsafe.Sizeof(deferredRead{}))
+}
 
 // tick starts a new moment.
 func (b *block) tick() moment {
 	if b.now++; b.now == lastMoment { // forget everything, which can only hide a race
 		clear(b.cells)
-		b.now, b.settled, b.released = 1, 1, clocks{}
+		b.now, b.settled, b.released, b.deferred = 1, 1, clocks{}, nil
 		for _, w := range b.warps {
 			w.known, w.laneKnown = clocks{}, nil
 		}
@@ -75,7 +100,9 @@ func (b *block) tick() moment {
 }
 
 // orderBlock puts all accesses so far before all that come.
-func (b *block) orderBlock() { b.settled, b.touchedShared = b.tick(), false }
+func (b *block) orderBlock() {
+	b.settled, b.touchedShared, b.wroteShared, b.deferred = b.tick(), false, false, b.deferred[:0]
+}
 
 // publish adds to some clocks what a warp has done, and what it knows to be done.
 func (w *warp) publish(to *clocks) {
@@ -110,25 +137,29 @@ func (w *warp) precedes(earlier stamp, lane int) bool {
 
 func (w *warp) checkRaces(in *instr, s *span, m mask) {
 	b, a := w.block, &in.access
-	b.touchedShared = true
-	cells, shift, settled := b.cells, b.cellShift&7, stamp(b.settled)<<32
 	first := stamp(b.now)<<32 | stamp(w.index*warpSize)<<22 | stamp(truth(a.strong))<<21 | stamp(in.site)
-	count, plainLoad := uint64(a.size)>>shift, a.kind == loads && !a.strong
+	start, shift, settled := uint32(s.start), b.cellShift&7, stamp(b.settled)<<32
+	if b.touchedShared = true; a.kind == loads && !b.wroteShared && len(b.deferred) < maxDeferred {
+		b.deferred = slices.Grow(b.deferred, 1)[:len(b.deferred)+1]
+		read := &b.deferred[len(b.deferred)-1]
+		read.first, read.lanes, read.start, read.size = first, m, start, a.size
+		read.offsets = w.offsets
+		return
+	}
+	b.recordDeferred()
+	b.wroteShared = b.wroteShared || a.kind != loads
 	for rest := m; rest != 0; rest &= rest - 1 {
 		lane := rest.first()
 		own := first + stamp(lane)<<22
-		touched := cells[uint32(w.addresses[lane])>>shift:][:count]
+		touched := b.cells[(start+uint32(w.offsets[lane]))>>shift:][:a.size>>shift]
 		for i := range touched {
 			c := &touched[i]
-			if !plainLoad || max(c.write, c.strongWrite) >= settled {
+			if max(c.write, c.strongWrite) >= settled || a.kind != loads && c.reads[0] >= settled {
 				w.checkCell(in, s, m, c, own)
 			}
 			switch {
 			case a.kind == loads:
-				if (c.reads[0]^own)>>22&1023 != 0 {
-					c.reads[1] = c.reads[0]
-				}
-				c.reads[0] = own
+				c.addRead(own)
 			case a.strong:
 				c.strongWrite = own
 			default:
@@ -136,6 +167,19 @@ func (w *warp) checkRaces(in *instr, s *span, m mask) {
 			}
 		}
 	}
+}
+
+func (b *block) recordDeferred() {
+	for n := range b.deferred {
+		read := &b.deferred[n]
+		each(read.lanes, func(lane int) {
+			touched := b.cells[(read.start+uint32(read.offsets[lane]))>>b.cellShift:][:read.size>>b.cellShift]
+			for i := range touched {
+				touched[i].addRead(read.first + stamp(lane)<<22)
+			}
+		})
+	}
+	b.deferred = b.deferred[:0]
 }
 
 // checkCell faults if a new access races with one that a cell remembers.
@@ -149,7 +193,7 @@ func (w *warp) checkCell(in *instr, s *span, m mask, c *cell, own stamp) {
 		if wrote && kind == stores && w.storesSameValue(in, s, m, lane) {
 			continue
 		}
-		f := w.accessFault(SharedRace, in, lane, w.addresses[lane])
+		f := w.accessFault(SharedRace, in, lane, w.addressIn(s, lane))
 		if f.Detail = "another thread read it, with no barrier between"; wrote {
 			f.Detail = "another thread wrote it, with no barrier between"
 		}

@@ -226,7 +226,7 @@ func (w *warp) taintKey(space syntax.Space, lane int, address uint64) taintKey {
 
 // memoryTaint is the taint of size bytes that lie skip bytes into a lane's access.
 func (w *warp) memoryTaint(in *instr, s *span, lane int, skip uint64, size uint8, unwritten bool) (t taint) {
-	address := w.addresses[lane] + skip
+	address := w.addressIn(s, lane) + skip
 	if s.space != syntax.Global {
 		for i := range int(size) {
 			t = t.with(w.block.taints[w.taintKey(s.space, lane, address+uint64(i))], 8*i)
@@ -288,7 +288,7 @@ func (w *warp) storeTaint(in *instr, s *span, lane, n int, src operand) {
 	switch t, size := w.taintOf(src, lane), src.width().bytes(); {
 	case s.space != syntax.Global:
 		for i := range min(size, int(in.access.size)-n*size) {
-			w.block.setTaint(w.taintKey(s.space, lane, w.addresses[lane]+uint64(n*size+i)), taint{t.bits >> (8 * i), t.computed, t.origin})
+			w.block.setTaint(w.taintKey(s.space, lane, w.addressIn(s, lane)+uint64(n*size+i)), taint{t.bits >> (8 * i), t.computed, t.origin})
 		}
 	case t.bits == 0:
 	case t.computed:

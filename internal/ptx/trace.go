@@ -76,7 +76,7 @@ type page struct {
 type trace struct {
 	pages  map[pageKey]*page
 	order  []*page
-	recent [16]*page
+	recent [64]*page // by a hash of the key
 
 	sparePages   []*page
 	spareTouches []*touches
@@ -98,7 +98,7 @@ func reuse[T any](spare *[]*T) *T {
 
 func (t *trace) page(r *Region, index uint64) *page {
 	key := pageKey{r.Base, index}
-	slot := &t.recent[(r.Base*0x9e3779b97f4a7c15>>60+index)%uint64(len(t.recent))]
+	slot := &t.recent[(r.Base+index)*0x9e3779b97f4a7c15>>58]
 	if p := *slot; p != nil && p.pageKey == key {
 		return p
 	}
@@ -156,6 +156,9 @@ func (w *warp) traceAccess(in *instr, r *Region, m mask) (unwritten mask) {
 	for m != 0 { // lanes with neighbouring addresses are recorded as one
 		first, rest := m.first(), m&(m-1)
 		start, end := offsets[first], offsets[first]+size
+		if m == allLanes && inOrder(offsets, size) {
+			rest, end = 0, start+warpSize*size
+		}
 		for ; rest != 0 && offsets[rest.first()]-start <= end-start; rest &= rest - 1 {
 			end = max(end, offsets[rest.first()]+size)
 		}
@@ -165,6 +168,14 @@ func (w *warp) traceAccess(in *instr, r *Region, m mask) (unwritten mask) {
 		m = rest
 	}
 	return unwritten
+}
+
+func inOrder(offsets *lanes, size uint64) bool {
+	next, differing := offsets[0], uint64(0)
+	for _, offset := range offsets {
+		next, differing = next+size, differing|(offset^next)
+	}
+	return differing == 0
 }
 
 // tracePage is traceAccess for the stretch of one page that some lanes touch. already is the lanes

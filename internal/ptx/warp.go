@@ -192,6 +192,10 @@ func (w *warp) transfer(in *instr, g group) {
 	case exit:
 		w.exit(g)
 	case barrier:
+		if id := in.src[0]; id.bank() == constantBank {
+			w.arrive(in, g, uint64(row[uint32](w, id)[0]))
+			return
+		}
 		w.split(g, in.src[0], func(part group, id uint64) { w.arrive(in, part, id) })
 	default:
 		w.waiting, w.inCollective = append(w.waiting, g), w.inCollective|g.lanes
@@ -201,10 +205,6 @@ func (w *warp) transfer(in *instr, g group) {
 
 // split calls f for each part of a group that has one value in a row.
 func (w *warp) split(g group, o operand, f func(part group, value uint64)) {
-	if o.bank() == constantBank {
-		f(g, w.lane(o, 0))
-		return
-	}
 	var values lanes
 	w.read(o, g.lanes, &values)
 	for rest := g.lanes; rest != 0; rest &^= g.lanes {

@@ -23,10 +23,11 @@ const (
 // worker runs blocks on one goroutine. It usually has one at a time, and starts more when those
 // that it has seem to wait for others. A sweep gives each of them one run.
 type worker struct {
-	// Rows that an instr uses while it runs.
-	scratch            [4]lanes
-	addresses, offsets lanes
-	unwritten          [warpSize]uint16 // a bit for each byte of an access
+	// What an instr uses while it runs.
+	scratch   [4]lanes
+	span      span
+	offsets   lanes
+	unwritten [warpSize]uint16 // a bit for each byte of an access
 
 	kernel      *Kernel
 	grid        *grid
