@@ -81,6 +81,8 @@ func (p *parser) statement() Statement {
 		p.expected("a call")
 	case string(word) == "option", string(word) == "pi":
 		p.fail(at, "the version and the options come once, before the first statement: move this line up or remove it")
+	case !known && p.peek() != '(' && !p.atEnd():
+		p.fail(at, "this is not a statement: write `name = call(...)` or `call(...)`, or start a comment with #")
 	case !known:
 		p.fail(at, "there is no call %s: %s", quoted(word), suggest(word, maps.Keys(verbs().byName), "docs/abi-reference.md lists them"))
 	}

@@ -223,10 +223,15 @@ func (r *Recorder) busyParts(g *region, test func(*region) bool) (parts []span) 
 
 func byStart(a, b span) int { return cmp.Compare(a.start, b.start) }
 
+// isAwaited reports whether a command that the guest has not seen end may write to a region.
+func (r *Recorder) isAwaited(g *region) bool {
+	return r.writersOf(g).unseen > 0 || !g.isView && len(r.busyParts(g, func(*region) bool { return true })) > 0
+}
+
 func (r *Recorder) capture(g *region, part span, comment string) {
 	// Bytes between two changes save a line, but a pending command's must not be written over.
 	gap := uint64(0)
-	if r.writersOf(g).unseen == 0 {
+	if !r.isAwaited(g) {
 		gap = g.gap()
 	}
 	for _, run := range r.update(g, part, gap) {
@@ -371,7 +376,7 @@ func (r *Recorder) absorb(g *region) {
 func (r *Recorder) expect(g *region) {
 	results := g.results
 	g.results = g.results[:0]
-	if !g.isView && len(r.busyParts(g, func(*region) bool { return true })) > 0 {
+	if r.isAwaited(g) {
 		return // another copy is on its way to these bytes
 	}
 	slices.SortFunc(results, byStart)

@@ -24,6 +24,9 @@ func (r *Recorder) describe(c *call, exact bool) {
 	s := &c.statement
 	*s = pitext.Statement{Verb: pitext.Verb(c.id), Args: s.Args[:0], Names: s.Names[:0]}
 	c.unreadable = false
+	if exact && c.arg("result") != 0 && spec.Calls[c.id].Wrapped {
+		c.unreadable = r.hasBadStorage(c)
+	}
 	params := s.Verb.Params()
 	for i := range params {
 		p := &params[i]
@@ -38,9 +41,8 @@ func (r *Recorder) describe(c *call, exact bool) {
 			} else if arg != 0 && p == s.Verb.Named() {
 				r.proposeName(c, p, exact)
 			}
-			if _, inside := r.bytes(arg, 1); !inside {
-				c.unreadable = true
-			}
+			_, inside := r.bytes(arg, max(c.arg(p.Count), 1)*uint64(p.Type.Size))
+			c.unreadable = c.unreadable || !inside && arg != 0
 		case p.Required || p.Default != nil:
 			if value = r.input(c, p, arg); isDefault(value, p.Default) {
 				value = nil
@@ -52,6 +54,17 @@ func (r *Recorder) describe(c *call, exact bool) {
 			s.Args = append(s.Args, pitext.Arg{Name: p.Name, Value: value})
 		}
 	}
+}
+
+// hasBadStorage reports whether an allocation was given storage that no SDK would give it.
+func (r *Recorder) hasBadStorage(c *call) bool {
+	const surelyFits = 1 << 30
+	at, room, size, alignment := c.arg("storage"), c.arg("storage_size"), c.arg("size"), c.arg("alignment")
+	if at == 0 {
+		return size != 0 && size < surelyFits && alignment&(alignment-1) == 0
+	}
+	_, inside := r.bytes(at, room)
+	return !inside || room <= size || r.overlapsView(at, room)
 }
 
 func isDefault(value, byDefault pitext.Value) bool {

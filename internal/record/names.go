@@ -164,33 +164,3 @@ func (r *Recorder) image(raw []byte) pitext.Data {
 		return slices.DeleteFunc(data, func(p pitext.Piece) bool { return len(p.Bytes) == 0 })
 	})
 }
-
-// encode returns data for raw, with a name in place of each aligned word that
-// points into an allocation. It tells found of those, with their offsets.
-func (r *Recorder) encode(raw []byte, found func(*allocation, uint64)) (data pitext.Data) {
-	done := 0
-	flush := func(end int) {
-		for chunk := range slices.Chunk(raw[done:end], maxBlob) {
-			data = append(data, r.blob(chunk, "data", pitext.Pack)...)
-		}
-	}
-	for at := 0; at+8 <= len(raw); at += 8 {
-		word := binary.LittleEndian.Uint64(raw[at:])
-		if word-r.lowest > r.highest-r.lowest {
-			continue
-		}
-		a, offset := r.pointee(word)
-		if a == nil {
-			continue
-		}
-		found(a, uint64(at))
-		if flush(at); done < at || len(data) == 0 {
-			data = append(data, pitext.Piece{Form: pitext.Pointer})
-		}
-		last := &data[len(data)-1]
-		last.Pointers = append(last.Pointers, pitext.Ref{Name: a.name.(pitext.Ref).Name, Offset: int64(offset)})
-		done = at + 8
-	}
-	flush(len(raw))
-	return data
-}

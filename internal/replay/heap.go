@@ -11,15 +11,22 @@ import (
 )
 
 const (
+	// A wasm memory has up to 65535 pages.
+	wasmPage = 64 << 10
+	memorySize = 65535 * wasmPage
+
 	heapAlignment = 16
 	// scratchSize holds the arguments of most statements, and answerSize any message.
-	scratchSize = 4 << 20
+	scratchSize = 2 << 20
 	answerSize  = 4 << 10
 )
 
 // heap hands out guest memory, around the buffers whose place the file fixes.
 type heap struct {
 	memory []byte
+	// size is how much of it grow has been told of.
+	size uint64
+	grow func(uint64)
 	// top is the start of what has never been used, and fixed the buffers above it, lowest first.
 	top   uint64
 	fixed []extent
@@ -36,11 +43,11 @@ type heap struct {
 
 type extent struct{ start, end uint64 }
 
-func newHeap(memory []byte, statements []pitext.Statement) *heap {
-	h := &heap{memory: memory, top: heapAlignment, free: map[uint64][]uint64{}, taken: map[uint64]uint64{}}
+func newHeap(memory []byte, grow func(uint64), statements []pitext.Statement) *heap {
+	h := &heap{memory: memory, grow: grow, top: heapAlignment, free: map[uint64][]uint64{}, taken: map[uint64]uint64{}}
 	for i := range statements {
 		if s := &statements[i]; s.Verb == pitext.Buffer {
-			if at, size := placeOf(s); at != 0 && size <= MemorySize {
+			if at, size := placeOf(s); at != 0 && size <= memorySize {
 				h.fixed = append(h.fixed, extent{at, at + size})
 			}
 		}
@@ -61,18 +68,26 @@ func alignUp(n, alignment uint64) uint64 { return (n + alignment - 1) &^ (alignm
 
 // fresh returns zeroed memory for good, or null.
 func (h *heap) fresh(size uint64) uint64 {
-	if size > MemorySize {
+	if size > memorySize {
 		return 0
 	}
 	at, fixed := h.top, h.fixed
 	for ; len(fixed) > 0 && fixed[0].start < at+size; fixed = fixed[1:] {
 		at = max(at, alignUp(fixed[0].end, heapAlignment))
 	}
-	if at+size > MemorySize {
+	if at+size > memorySize {
 		return 0
 	}
 	h.top, h.fixed = alignUp(at+max(size, 1), heapAlignment), fixed
+	h.reach(h.top)
 	return at
+}
+
+func (h *heap) reach(end uint64) {
+	if end > h.size {
+		h.size = min(alignUp(end, wasmPage), memorySize)
+		h.grow(h.size)
+	}
 }
 
 // take returns a block that can be given back, or null. Sizes are rounded up by at most a sixteenth, so that blocks are reused.
@@ -100,7 +115,7 @@ func (h *heap) borrow(size uint64) (uint64, error) {
 		h.used += alignUp(size, heapAlignment)
 		return at, nil
 	}
-	at := h.take(min(size, 2*MemorySize))
+	at := h.take(min(size, 2*memorySize))
 	if at == 0 {
 		return 0, errNoRoom(size)
 	}

@@ -14,9 +14,10 @@ func (m *machine) buffer(s *pitext.Statement) error {
 	if at == 0 {
 		at = m.heap.fresh(size)
 	}
-	if at == 0 || size > MemorySize || at+size > MemorySize {
+	if at == 0 || size > memorySize || at+size > memorySize {
 		return errNoRoom(size)
 	}
+	m.heap.reach(at + size)
 	m.names[s.Names[0]] = &binding{value: at, view: at, size: size}
 	return nil
 }

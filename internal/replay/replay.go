@@ -22,12 +22,11 @@ const (
 	BadAccess = "bad-access"
 )
 
-// MemorySize is how much guest memory a run takes for its own. It touches only what it uses.
-const MemorySize = 1<<32 - 1<<16
-
 // Host serves calls as it does for a guest.
 type Host interface {
 	Call(call spec.CallID, site plugins.SiteID, args []uint64) abi.Result
+	// Grow says how much of its memory the file now uses.
+	Grow(size uint64)
 }
 
 // File is a .pi file that is ready to run.
@@ -76,7 +75,7 @@ func abridged(text string) string {
 func (f *File) Run(host Host, memory []byte, print func(line string)) (failed *plugins.Finding, err error) {
 	m := &machine{host: host, print: print, names: map[string]*binding{}, copyQueues: map[[2]uint64]uint64{}}
 	m.scope = pitext.Scope{Data: map[string]pitext.Data{}, Address: m.address}
-	m.heap = newHeap(memory[:MemorySize], f.statements)
+	m.heap = newHeap(memory, host.Grow, f.statements)
 	for i := range f.statements {
 		s := &f.statements[i]
 		m.site = plugins.SiteID(i + 1)

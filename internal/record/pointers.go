@@ -1,0 +1,76 @@
+package record
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/pihost/pihost/internal/pitext"
+)
+
+// storedAt is a pointer within some bytes.
+type storedAt struct {
+	at, offset uint64
+	target     *allocation
+}
+
+// encode returns data for raw, with names in place of its pointers, of each of which it tells found.
+func (r *Recorder) encode(raw []byte, found func(target *allocation, at uint64)) (data pitext.Data) {
+	done := uint64(0)
+	flush := func(end uint64) {
+		for chunk := range slices.Chunk(raw[done:end], maxBlob) {
+			data = append(data, r.blob(chunk, "data", pitext.Pack)...)
+		}
+	}
+	for _, p := range r.findPointers(raw) {
+		found(p.target, p.at)
+		if flush(p.at); done < p.at || len(data) == 0 {
+			data = append(data, pitext.Piece{Form: pitext.Pointer})
+		}
+		last := &data[len(data)-1]
+		last.Pointers = append(last.Pointers, pitext.Ref{Name: p.target.name.(pitext.Ref).Name, Offset: int64(p.offset)})
+		done = p.at + 8
+	}
+	flush(uint64(len(raw)))
+	return data
+}
+
+// findPointers lists the aligned words that point into an allocation.
+//
+// An address has a small upper half, so two 32-bit numbers can spell one by
+// chance: 8191 and 8192 do. Such numbers give themselves away, since many more of
+// them come close to that half than hit it. The start of an allocation is always believed.
+func (m *memories) findPointers(raw []byte) (pointers []storedAt) {
+	var hits map[uint32]int
+	for at := 0; at+8 <= len(raw); at += 8 {
+		word := binary.LittleEndian.Uint64(raw[at:])
+		if word-m.lowest > m.highest-m.lowest {
+			continue
+		}
+		if a, offset := m.pointee(word); a != nil {
+			if pointers = append(pointers, storedAt{uint64(at), offset, a}); offset != 0 {
+				if hits == nil {
+					hits = map[uint32]int{}
+				}
+				hits[uint32(word>>32)]++
+			}
+		}
+	}
+	for half := range hits {
+		hits[half] -= m.nearMisses(raw, half)
+	}
+	return slices.DeleteFunc(pointers, func(p storedAt) bool {
+		return p.offset != 0 && hits[binary.LittleEndian.Uint32(raw[p.at+4:])] < 0
+	})
+}
+
+func (m *memories) nearMisses(raw []byte, half uint32) (misses int) {
+	const near = 256
+	for ; len(raw) >= 8; raw = raw[8:] {
+		if upper := binary.LittleEndian.Uint32(raw[4:]); upper-half+near <= 2*near && upper != half {
+			if a, _ := m.pointee(binary.LittleEndian.Uint64(raw)); a == nil {
+				misses++
+			}
+		}
+	}
+	return misses
+}
