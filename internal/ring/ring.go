@@ -76,7 +76,7 @@ func (e *End) Write(p []byte) (int, error) {
 		copy(e.out, p[n:])
 	}
 	e.written += uint64(len(p))
-	e.own.written.Store(e.written)
+	publish(&e.own.written, e.written)
 	if e.peer.sleep.Load() != awake {
 		wake(&e.peer.sleep)
 	}
@@ -99,7 +99,7 @@ func (e *End) Read(buffer []byte) ([]byte, error) {
 	first = first[:min(available, uint64(len(first)))]
 	buffer = append(append(buffer, first...), e.in[:available-uint64(len(first))]...)
 	e.read += available
-	e.own.read.Store(e.read)
+	publish(&e.own.read, e.read)
 	if e.peer.sleep.Load() == asleepForRoom {
 		wake(&e.peer.sleep)
 	}

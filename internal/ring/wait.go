@@ -1,6 +1,7 @@
 package ring
 
 import (
+	"math"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -85,10 +86,11 @@ func (e *End) Pause(w *Wait) {
 			e.crowdedUntil = now + min(crowdedFactor*lost, longestCrowded)
 		}
 	case w.Polling:
-		timeout := unix.NsecToTimespec(int64(min(waited/pollingShare, longestPoll)))
-		e.sleep(w.ForRoom, &timeout)
+		e.sleep(w.ForRoom, min(waited/pollingShare, longestPoll))
 	default:
-		e.sleep(w.ForRoom, nil)
+		// The peer may have read our state just before we set it, with its own
+		// store still on its way. That has long landed when the first sleep ends.
+		e.sleep(w.ForRoom, longestPoll, forever)
 	}
 }
 
@@ -97,16 +99,24 @@ const (
 	futexWake = 1
 )
 
-func (e *End) sleep(forRoom bool, timeout *unix.Timespec) {
+const forever = time.Duration(math.MaxInt64)
+
+// sleep waits for each of the timeouts in turn, until there is reason to look again.
+func (e *End) sleep(forRoom bool, timeouts ...time.Duration) {
 	state := uint32(asleepForData)
 	if forRoom {
 		state = asleepForRoom
 	}
 	e.own.sleep.Store(state)
-	gotRoom := forRoom && e.peer.read.Load() != e.peerRead
-	if !e.woken.Swap(false) && !e.Readable() && !gotRoom {
-		// Every outcome, an error too, means only "look again".
-		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&e.own.sleep)), futexWait, uintptr(state), uintptr(unsafe.Pointer(timeout)), 0, 0)
+	for _, timeout := range timeouts {
+		if e.woken.Swap(false) || e.Readable() || forRoom && e.peer.read.Load() != e.peerRead {
+			break
+		}
+		limit := unix.NsecToTimespec(int64(timeout))
+		_, _, errno := unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&e.own.sleep)), futexWait, uintptr(state), uintptr(unsafe.Pointer(&limit)), 0, 0)
+		if errno != unix.ETIMEDOUT {
+			break
+		}
 	}
 	e.own.sleep.Store(awake)
 }

@@ -43,6 +43,8 @@ type allocation struct {
 	// It is either the backend's own, with an id, or carved from slabs.
 	id    plugins.ObjectID
 	slabs []*slab
+	// fewSlabs is the storage of slabs for all but large host allocations.
+	fewSlabs [2]*slab
 
 	mirrored bool
 	// wantsMirror is where advice would have a mirrored allocation be.
@@ -201,11 +203,12 @@ func (s *Session) allocate(out *abi.USMPtr, a *allocation, properties []property
 // place gets memory for a, from a pool where the backend allows.
 func (s *Session) place(a *allocation, alignment uint64) (err error) {
 	c, b := a.context, a.context.backend
+	a.slabs = a.fewSlabs[:0]
 	switch pools := b.Description.Pools; {
 	case a.kind == abi.MemDevice && pools.Device:
 		return s.carve(a, alignment)
 	case pools.Host && (a.kind == abi.MemHost || a.kind == abi.MemShared && a.size < pools.SharedBelow):
-		a.slabs, err = s.pin(c, a.view, a.size)
+		a.slabs, err = s.pin(a.slabs, c, a.view, a.size)
 		a.address = c.pins.base + abi.USMPtr(a.view)
 		return err
 	}

@@ -15,8 +15,7 @@ type context struct {
 	id      plugins.ObjectID
 	devices []*device
 
-	// oldest and newest are the ends of the list of its unfinished commands.
-	oldest, newest *event
+	unfinished chain[event]
 	// retiring holds freed allocations, in order, that commands may still use.
 	retiring []*allocation
 	classes  map[classKey]*sizeClass

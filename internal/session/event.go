@@ -18,9 +18,9 @@ type event struct {
 	id plugins.CommandID
 	// serial orders the commands of a run, and finishedAt is the number of looks before its end.
 	serial, finishedAt uint64
-	// older and newer link the unfinished commands of its context.
-	older, newer *event
-	code         *lifetime
+	// place is among the unfinished commands of its context.
+	place link[event]
+	code  *lifetime
 	// callbacksOwed counts its callbacks that have not yet returned.
 	callbacksOwed uint32
 	// named says that it has been in a wait list.

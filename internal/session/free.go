@@ -59,7 +59,7 @@ func (a *allocation) announce() {
 
 // retire gives up the freed allocations of c that no earlier command can still use.
 func (s *Session) retire(c *context) {
-	for len(c.retiring) > 0 && (c.oldest == nil || c.oldest.serial > c.retiring[0].freedAt) {
+	for len(c.retiring) > 0 && (c.unfinished.oldest == nil || c.unfinished.oldest.owner.serial > c.retiring[0].freedAt) {
 		a := c.retiring[0]
 		if c.retiring[0] = nil; len(c.retiring) == 1 {
 			c.retiring = c.retiring[:0] // keeps the storage

@@ -52,7 +52,9 @@ type handleTable struct {
 
 type handleSlot struct {
 	handle uint32
-	object handled
+	// object is handled, but asserting the type of an empty interface costs less.
+	object any
+	base   *object
 }
 
 func (t *handleTable) slot(handle uint32) *handleSlot { return &t.slots[int(handle)&(len(t.slots)-1)] }
@@ -61,8 +63,8 @@ func (t *handleTable) find(handle uint32) handled {
 	if len(t.slots) == 0 {
 		return nil
 	}
-	if slot := t.slot(handle); slot.handle == handle {
-		return slot.object
+	if slot := t.slot(handle); slot.handle == handle && slot.object != nil {
+		return slot.object.(handled)
 	}
 	return nil
 }
@@ -80,6 +82,7 @@ func (t *handleTable) room() error {
 
 // add gives o a handle and one reference. The caller has checked room.
 func (t *handleTable) add(o handled, b *backend) uint32 {
+	base := o.base()
 	if 2*t.live >= len(t.slots) {
 		old := t.slots
 		t.slots = make([]handleSlot, max(64, 2*len(old)))
@@ -92,8 +95,8 @@ func (t *handleTable) add(o handled, b *backend) uint32 {
 	for t.last++; t.slot(t.last).object != nil; {
 		t.last++
 	}
-	*t.slot(t.last) = handleSlot{t.last, o}
-	*o.base() = object{backend: b, handle: t.last, refs: 1}
+	*t.slot(t.last) = handleSlot{t.last, o, base}
+	*base = object{backend: b, handle: t.last, refs: 1}
 	t.live++
 	return t.last
 }
@@ -105,13 +108,14 @@ func (t *handleTable) remove(o *object) {
 
 // resolve finds the object behind a handle. what names the argument.
 func resolve[T handled](s *Session, what string, handle uint32) (T, error) {
-	found := s.handles.find(handle)
-	object, ok := found.(T)
-	if ok {
-		if o := found.base(); o.refs > 0 || o.lent > 0 {
+	if len(s.handles.slots) > 0 {
+		slot := s.handles.slot(handle)
+		if object, ok := slot.object.(T); ok && slot.handle == handle && slot.base.refs|slot.base.lent > 0 {
 			return object, nil
 		}
 	}
+	found := s.handles.find(handle)
+	_, ok := found.(T)
 	var none T
 	want := none.class()
 	switch {

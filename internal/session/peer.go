@@ -6,8 +6,8 @@ import (
 	"github.com/pihost/pihost/plugins"
 )
 
-// link says whether d can reach peer's memory, and how.
-func (d *device) link(peer *device) (plugins.Peer, bool) {
+// linkTo says whether d can reach peer's memory, and how.
+func (d *device) linkTo(peer *device) (plugins.Peer, bool) {
 	for _, link := range d.info.Peers {
 		if peer.backend == d.backend && link.Device == peer.id {
 			return link, true
@@ -20,7 +20,7 @@ func (s *Session) enablePeerAccess(d, peer *device) error  { return setPeerAcces
 func (s *Session) disablePeerAccess(d, peer *device) error { return setPeerAccess(d, peer, false) }
 
 func setPeerAccess(d, peer *device, enabled bool) error {
-	switch _, linked := d.link(peer); {
+	switch _, linked := d.linkTo(peer); {
 	case !linked:
 		return abi.Errorf(abi.ErrInvalidDevice, "%v is not a peer of %v", peer, d)
 	case enabled && d.peers[peer]:
@@ -36,7 +36,7 @@ func setPeerAccess(d, peer *device, enabled bool) error {
 }
 
 func (s *Session) peerAccessGetInfo(d, peer *device, key abi.PeerInfo, value []byte, sizeRet *uint64) error {
-	link, linked := d.link(peer)
+	link, linked := d.linkTo(peer)
 	switch key {
 	case abi.PeerInfoAccessSupported:
 		return answerBool(query{value, sizeRet}, linked)

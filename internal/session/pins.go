@@ -19,8 +19,8 @@ func (p *pins) set(l, to *slab) {
 	}
 }
 
-// pin returns the host slabs that cover a range of guest memory, having entered them.
-func (s *Session) pin(c *context, view abi.GuestPtr, size uint64) (slabs []*slab, err error) {
+// pin fills an empty list with the host slabs that cover a range of guest memory, having entered them.
+func (s *Session) pin(slabs []*slab, c *context, view abi.GuestPtr, size uint64) (_ []*slab, err error) {
 	p := &c.pins
 	if p.units == nil {
 		p.units = new([shm.GuestSize / slabUnit]*slab)
@@ -77,7 +77,7 @@ func (s *Session) usmImport(ptr abi.USMPtr, size uint64, c *context) error {
 	}
 	var slabs []*slab
 	if c.backend.Description.Pools.Host {
-		if slabs, err = s.pin(c, abi.GuestPtr(ptr), size); err != nil {
+		if slabs, err = s.pin(nil, c, abi.GuestPtr(ptr), size); err != nil {
 			return err
 		}
 	}

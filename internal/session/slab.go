@@ -1,7 +1,6 @@
 package session
 
 import (
-	"container/list"
 	"math/bits"
 	"slices"
 
@@ -24,8 +23,8 @@ type slab struct {
 	context *context
 	size    uint64
 	users   int
-	// idle is its place among the unused slabs, if users is zero.
-	idle *list.Element
+	// idle is its place among the unused slabs, once users is back to zero.
+	idle link[slab]
 
 	// A device slab has a class and free slots, and a host slab a place in guest memory.
 	class *sizeClass
@@ -41,7 +40,7 @@ func (l *slab) pool() *idleSlabs {
 }
 
 func (l *slab) enter() {
-	if l.users++; l.idle != nil {
+	if l.users++; l.idle.owner != nil {
 		l.pool().remove(l)
 	}
 }
@@ -54,34 +53,33 @@ func leave(slabs []*slab) {
 	}
 }
 
-// idleSlabs holds unused slabs, the longest unused first.
+// idleSlabs holds unused slabs, in the order that they fell idle.
 type idleSlabs struct {
-	slabs        list.List
+	slabs        chain[slab]
 	bytes, limit uint64
 }
 
 func (p *idleSlabs) add(l *slab) {
-	l.idle = p.slabs.PushBack(l)
+	p.slabs.push(&l.idle, l)
 	p.bytes += l.size
 	p.trim(p.limit)
 }
 
 func (p *idleSlabs) remove(l *slab) {
-	p.slabs.Remove(l.idle)
-	l.idle = nil
+	p.slabs.remove(&l.idle)
 	p.bytes -= l.size
 }
 
 func (p *idleSlabs) trim(limit uint64) {
 	for p.bytes > limit {
-		p.release(p.slabs.Front().Value.(*slab))
+		p.release(p.slabs.oldest.owner)
 	}
 }
 
 func (p *idleSlabs) releaseAll(c *context) {
-	for next := p.slabs.Front(); next != nil; {
-		l := next.Value.(*slab)
-		if next = next.Next(); l.context == c {
+	for next := p.slabs.oldest; next != nil; {
+		l := next.owner
+		if next = next.newer; l.context == c {
 			p.release(l)
 		}
 	}
@@ -97,9 +95,12 @@ func (p *idleSlabs) release(l *slab) {
 	l.context.backend.releaseMemory(l.id)
 }
 
-type classKey struct {
-	device          *device
-	slot, alignment uint64
+// classKey packs a device, a slot size and an alignment, since a map is much faster with one word.
+type classKey uint64
+
+func keyOf(d *device, slot, alignment uint64) classKey {
+	// The slot is a multiple of leastAlignment, which leaves its low byte free.
+	return classKey(uint64(d.id)<<52 | slot | uint64(bits.TrailingZeros64(alignment)))
 }
 
 // sizeClass has the device slabs with slots of one size.
@@ -118,21 +119,22 @@ func slotSize(size, alignment uint64) uint64 {
 // carve places a device allocation in a slab.
 func (s *Session) carve(a *allocation, alignment uint64) error {
 	c := a.context
-	key := classKey{a.device, slotSize(a.size, alignment), alignment}
+	slot := slotSize(a.size, alignment)
+	key := keyOf(a.device, slot, alignment)
 	class := c.classes[key]
 	if class == nil {
 		class = new(sizeClass)
 		c.classes[key] = class
 	}
 	if len(class.open) == 0 {
-		request := plugins.Allocation{Kind: abi.MemDevice, Size: slabSize(key.slot), Alignment: alignment, Slab: true}
+		request := plugins.Allocation{Kind: abi.MemDevice, Size: slabSize(slot), Alignment: alignment, Slab: true}
 		placement, err := s.askForMemory(c, a.device, &request)
 		if err != nil {
 			return err
 		}
 		l := &slab{id: request.ID, context: c, size: request.Size, class: class}
-		for i := request.Size / key.slot; i > 0; i-- {
-			l.free = append(l.free, placement.Address+abi.USMPtr((i-1)*key.slot))
+		for i := request.Size / slot; i > 0; i-- {
+			l.free = append(l.free, placement.Address+abi.USMPtr((i-1)*slot))
 		}
 		class.open = append(class.open, l)
 	}
@@ -142,7 +144,7 @@ func (s *Session) carve(a *allocation, alignment uint64) error {
 	if len(l.free) == 0 {
 		class.open = class.open[:len(class.open)-1]
 	}
-	a.slabs = []*slab{l}
+	a.slabs = append(a.slabs, l)
 	return nil
 }
 

@@ -151,12 +151,7 @@ func (s *Session) submit(e *event, w *work, waits []*event) {
 	if w.Timed = w.Timed || w.Watched && q.flags&abi.QueueProfilingEnable != 0; w.Timed {
 		e.extras().timed = true
 	}
-	if e.older = c.newest; e.older != nil {
-		e.older.newer = e
-	} else {
-		c.oldest = e
-	}
-	c.newest = e
+	c.unfinished.push(&e.place, e)
 	q.unfinished++
 	q.hold()
 	if e.code != nil {
@@ -266,18 +261,7 @@ func (s *Session) finish(b *backend, id plugins.CommandID, done *wire.Completion
 	s.advance(e, status)
 
 	c := e.context
-	if e.older != nil {
-		e.older.newer = e.newer
-	} else {
-		c.oldest = e.newer
-	}
-	if e.newer != nil {
-		e.newer.older = e.older
-	} else {
-		c.newest = e.older
-	}
-	e.older, e.newer = nil, nil
-	if len(c.retiring) > 0 {
+	if c.unfinished.remove(&e.place); len(c.retiring) > 0 {
 		s.retire(c)
 	}
 	if e.code != nil {

@@ -221,11 +221,11 @@ func (g *goal) firstUnfinished() *event {
 	if g.reached < len(g.events) {
 		return g.events[g.reached]
 	}
-	e := g.queue.context.oldest
-	for e.queue != g.queue {
-		e = e.newer
+	at := g.queue.context.unfinished.oldest
+	for at.owner.queue != g.queue {
+		at = at.newer
 	}
-	return e
+	return at.owner
 }
 
 // blocker is an unfinished event that a held command waits for, while no backend has work.
