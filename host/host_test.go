@@ -1,11 +1,8 @@
 package host_test
 
 import (
-	"bufio"
-	"context"
-	"fmt"
+	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,18 +11,38 @@ import (
 
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/guesttest"
+	"github.com/pihost/pihost/plugins/serve"
 )
-
-const superviseVariable = "PIHOST_TEST_SUPERVISE"
 
 func TestMain(m *testing.M) {
 	host.Main()
-	if path := os.Getenv(superviseVariable); path != "" {
-		module, _ := os.ReadFile(path)
-		_, _ = host.Run(context.Background(), module, host.Config{Backends: []string{host.Mock}, Args: []string{"probe", "spin"}, Stdout: os.Stdout})
-		os.Exit(1)
+	switch filepath.Base(os.Args[0]) {
+	case rogueName:
+		serve.Main(newRogue, serve.Access{Read: []string{"/proc/self"}})
+	case supervisorName:
+		supervise()
 	}
 	os.Exit(m.Run())
+}
+
+// alias returns a path by which this program plays another part.
+func alias(t *testing.T, name string) string {
+	program, err := os.Executable()
+	path := filepath.Join(t.TempDir(), name)
+	if err := errors.Join(err, os.Symlink(program, path)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// eventually waits for something that another process does.
+func eventually(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting until %s", what)
+		}
+	}
 }
 
 func probe(t *testing.T) []byte { return guesttest.Go(t, "testdata/guests/probe") }
@@ -63,47 +80,5 @@ func TestGuestHasTheRealClock(t *testing.T) {
 	out := guesttest.Unchecked.Run(t, probe(t), host.Config{Args: []string{"probe", "clock"}})
 	if got, _ := strconv.ParseInt(strings.TrimSpace(out.Stdout), 10, 64); got < before || got > time.Now().Unix() {
 		t.Errorf("the guest's clock says %q, and ours %d", out.Stdout, before)
-	}
-}
-
-func childrenOf(pid int) (children []string) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list)
-		children = append(children, strings.Fields(string(text))...)
-	}
-	return children
-}
-
-func isRunning(pid string) bool {
-	status, err := os.ReadFile("/proc/" + pid + "/status")
-	return err == nil && !strings.Contains(string(status), "(zombie)")
-}
-
-func TestNoChildOutlivesAKilledSupervisor(t *testing.T) {
-	path, temp := filepath.Join(t.TempDir(), "probe.wasm"), t.TempDir()
-	if err := os.WriteFile(path, probe(t), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	supervisor := exec.Command(os.Args[0])
-	supervisor.Env = append(os.Environ(), superviseVariable+"="+path, "TMPDIR="+temp)
-	stdout, _ := supervisor.StdoutPipe()
-	if err := supervisor.Start(); err != nil {
-		t.Fatal(err)
-	}
-	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	children := childrenOf(supervisor.Process.Pid)
-	_ = supervisor.Process.Kill()
-	_ = supervisor.Wait()
-	if line != "spinning\n" || len(children) != 2 {
-		t.Fatalf("the guest said %q, and the children are %q", line, children)
-	}
-	for deadline := time.Now().Add(10 * time.Second); isRunning(children[0]) || isRunning(children[1]); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("one of %q is still running", children)
-		}
-	}
-	if left, _ := os.ReadDir(temp); len(left) > 0 {
-		t.Errorf("left in the temporary folder: %v", left)
 	}
 }

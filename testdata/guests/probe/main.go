@@ -4,6 +4,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"log"
@@ -25,6 +26,7 @@ var probes = map[string]func(args []string){
 	"write": func(args []string) { check(os.WriteFile(args[0], []byte(args[1]), 0o666)) },
 	"clock": func([]string) { fmt.Println(time.Now().Unix()) },
 	"spin": func([]string) {
+		open()
 		fmt.Println("spinning")
 		for { //nolint:staticcheck // the point of it
 		}
@@ -39,6 +41,50 @@ var probes = map[string]func(args []string){
 		fmt.Println(got[len(got)-1])
 		check(data.Close())
 	},
+	"idle": func([]string) {
+		open()
+		time.Sleep(time.Hour)
+	},
+	"touch": func([]string) {
+		s := must(pi.Open(0))
+		data := must(pi.Alloc[byte](s.Context, s.Device, abi.MemShared, 4<<20))
+		check(must(pi.Memset(s.Queue, data, 7)).Wait())
+		fmt.Println(data.View()[1<<20])
+	},
+	// take allocates KIND memory of MIB mebibytes, COUNT times.
+	"take": func(args []string) {
+		s := must(pi.Open(0))
+		kind := map[string]abi.MemType{"host": abi.MemHost, "device": abi.MemDevice}[args[0]]
+		for range must(strconv.Atoi(args[2])) {
+			data := must(pi.Alloc[byte](s.Context, s.Device, kind, must(strconv.Atoi(args[1]))<<20))
+			fresh := make([]byte, min(data.Len(), 1<<20))
+			check(pi.Read(s.Queue, fresh, data.Slice(0, len(fresh))))
+			if bytes.Contains(fresh, []byte("secret")) {
+				log.Fatal("fresh memory holds another run's bytes")
+			}
+			check(must(pi.Fill(s.Queue, data, 1)).Wait())
+			check(pi.Write(s.Queue, data.Slice(0, 6), []byte("secret")))
+		}
+		fmt.Println("taken")
+		must(io.Copy(io.Discard, os.Stdin))
+	},
+	"events": func([]string) {
+		s := must(pi.Open(0))
+		var events []pi.Event
+		for range 100 {
+			events = append(events, must(s.Queue.Marker(events...)))
+		}
+	},
+	"build": func(args []string) {
+		s := must(pi.Open(0))
+		must(must(s.Context.Build(pi.PTX(must(io.ReadAll(os.Stdin))))).Kernel(args[0]))
+	},
+	"flood": func([]string) {
+		for {
+			fmt.Println("more and more")
+		}
+	},
+	"link": func(args []string) { check(os.Symlink(args[0], args[1])) },
 	"abandon": func([]string) {
 		s, data := open()
 		check(must(pi.Memset(s.Queue, data, 1)).Close())
