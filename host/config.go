@@ -49,12 +49,17 @@ type Config struct {
 	// Env holds the guest's variables as KEY=VALUE.
 	Env  []string
 	Dirs []Dir
+	// Folder holds the files that a .pi file may refer to. If it is empty, there are none.
+	Folder string
 	// A nil stream is empty or discarded. An [*os.File] is handed over as it is.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
 	// Trace gets a line for each of the guest's calls.
 	Trace io.Writer
+	// Record gets the run as a .pi file, and Timeline its commands as a trace
+	// for Perfetto, once it has ended with any verdict but [NotRun].
+	Record, Timeline io.Writer
 	// Report gets each finding and warning as it is made.
 	Report func(plugins.Finding)
 	// Logger gets the logs of go-plugin and the backends.
@@ -137,6 +142,7 @@ func (c *Config) job(moduleSize int) (runner.Job, error) {
 		Options: c.Options, Filters: c.Filters, AspectTable: c.AspectTable, Trace: c.Trace != nil,
 	}
 	job.Options.Profile = nil
+	job.Folder, job.Record, job.Timeline = c.Folder, c.Record != nil, c.Timeline != nil
 	for _, text := range c.Inject {
 		fault, err := inject.Parse(text)
 		if err != nil {

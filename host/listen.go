@@ -49,9 +49,12 @@ func (r *run) listen() {
 }
 
 func (r *run) record(f plugins.Finding) {
-	if size := len(strings.Join(f.Lines(), "\n")); r.log.take(size) < size {
-		return
+	if size := len(strings.Join(f.Lines(), "\n")); r.log.take(size) == size {
+		r.keep(f)
 	}
+}
+
+func (r *run) keep(f plugins.Finding) {
 	if r.result.Findings = append(r.result.Findings, f); f.Warning {
 		r.result.Warnings = append(r.result.Warnings, f.Message)
 	}

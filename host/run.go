@@ -29,6 +29,7 @@ func Run(ctx context.Context, module []byte, config Config) (Result, error) {
 	end := r.execute(ctx, module)
 	r.result.Verdict, r.result.ExitCode, r.result.Message = end.Verdict, end.ExitCode, end.Message
 	r.result.Usage.Time = time.Since(began)
+	r.writeLogs()
 	if end.Verdict == NotRun {
 		return r.result, errors.New(end.Message)
 	}
@@ -42,6 +43,7 @@ type run struct {
 	cache   guestCache
 	machine *machine
 	share   share
+	logs    logs
 
 	runner               *process
 	table, meter, stdout *os.File
@@ -62,6 +64,7 @@ func (r *run) checkModule(module []byte) error {
 	switch limit := r.config.Limits.ModuleSize; {
 	case Bytes(len(module)) > limit:
 		return errors.New(limits.Past("the guest's file", limit, limits.ModuleSizeFlag))
+	case len(module) > 0 && r.config.textName(module) != "":
 	case !bytes.HasPrefix(module, []byte("\x00asm")):
 		return fmt.Errorf("the guest is not a WebAssembly module: it starts with %q", module[:min(len(module), 8)])
 	}
@@ -73,9 +76,10 @@ func (r *run) execute(parent context.Context, module []byte) *verdict.End {
 		return notRun(err)
 	}
 	job, err := r.config.job(len(module))
-	if err = cmp.Or(err, r.checkModule(module)); err != nil {
+	if err = cmp.Or(err, r.checkModule(module), r.logs.create(&r.config)); err != nil {
 		return notRun(err)
 	}
+	job.TextName = r.config.textName(module)
 	ctx, end := context.WithCancelCause(parent)
 	r.end = end
 	defer end(nil)
@@ -138,6 +142,7 @@ func (r *run) startRunner(module []byte) (err error) {
 	r.stdout, r.orders = guestOutput(r.config.Stdout), gob.NewEncoder(r.control)
 	files[runner.ModuleFile], files[runner.TraceFile] = r.own(shm.Create("module", int64(len(module)))), r.fileFor(r.config.Trace)
 	files[runner.MemoryFile], files[runner.TableFile], files[runner.MeterFile] = r.machine.memory, r.table, r.meter
+	files[runner.RecordFile], files[runner.TimelineFile] = r.logs.recording, r.logs.timeline
 
 	cmd := self(runnerRole)
 	cmd.Env = append(cmd.Env, inherit()...)
@@ -177,6 +182,7 @@ func (r *run) assignBackends(ctx context.Context) (start runner.Go, err error) {
 		r.config.reportFallback(b)
 		r.writing.Unlock()
 		r.result.Simulated = r.result.Simulated || b.Description.Simulated
+		r.logs.backends = append(r.logs.backends, b.Description.Name)
 		start.Backends = append(start.Backends, b.Started)
 	}
 	return start, nil

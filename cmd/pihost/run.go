@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -30,6 +31,7 @@ type runFlags struct {
 	timeout            time.Duration
 	dirs, env, inject  []string
 	report             string
+	record, timeline   outputFlag
 }
 
 func newRunCommand() *cobra.Command {
@@ -37,7 +39,7 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] GUEST [guest arguments]",
 		Short: "Run a guest",
-		Long: `Run a guest. Flags come first; stdin, stdout and stderr are the guest's.
+		Long: `Run a guest: a .wasm module, or a .pi file. Flags come first; stdin, stdout and stderr are the guest's.
 It has no files, environment or network unless a flag grants them.
 
 The exit status is the guest's own, or:
@@ -65,18 +67,26 @@ The exit status is the guest's own, or:
 	flags.StringVar(&f.report, "report", "", "write the verdict, usage and findings to `FILE` as JSON")
 	flags.BoolVar(&f.unconfined, "unconfined", false, "leave the guest's processes your rights, for a guest that you trust on a kernel that cannot confine")
 	registerLimits(flags, &f.limits)
+	flags.StringVar(&f.record.path, "record", "", "write the run to `FILE` in the text form, which replays with no guest")
+	flags.StringVar(&f.timeline.path, "timeline", "", "write the queues, commands and dependencies to `FILE`, for Perfetto")
 	return cmd
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
-	config, err := f.config(os.Stderr)
-	if err != nil {
-		return err
-	}
 	if f.timeout < 0 {
 		return fmt.Errorf("--timeout is %v, which is negative", f.timeout)
 	}
 	module, err := readModule(args[0], f.limits.WithDefaults().ModuleSize)
+	if err != nil {
+		return err
+	}
+	config, err := f.configFor(cmd, args[0], module, os.Stderr)
+	if err == nil {
+		config.Record, err = f.record.writer()
+	}
+	if err == nil {
+		config.Timeline, err = f.timeline.writer()
+	}
 	if err != nil {
 		return err
 	}
@@ -102,6 +112,9 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	// A fault has been reported in full as it was found.
 	if result.Verdict != host.Exited && result.Verdict != host.Faulted {
 		say(os.Stderr, plain.Lines(strings.ReplaceAll(result.Message, "\t", "  ")))
+	}
+	if err := errors.Join(f.record.save(), f.timeline.save()); err != nil {
+		return err
 	}
 	if f.report != "" {
 		if err := writeReport(f.report, result); err != nil {

@@ -21,6 +21,8 @@ const (
 	MemoryFile
 	TableFile
 	TraceFile
+	RecordFile
+	TimelineFile
 	MeterFile
 	FirstLinkFile
 )
@@ -28,6 +30,9 @@ const (
 // Job is what the runner can start on while the backends do.
 type Job struct {
 	ModuleSize int
+	// TextName, unless empty, is what to call the module, which is then a .pi file that may read those in Folder.
+	TextName, Folder string
+	Record, Timeline bool
 	// CacheDir is for this guest alone, or empty for no cache.
 	CacheDir string
 	Limits   limits.Limits

@@ -102,7 +102,11 @@ func (r *runner) run() (err error) {
 		return err
 	}
 	ctx := context.Background()
-	g, err := compile(ctx, binary, &r.job, views)
+	watching, err := openObservers(&r.job, memory, memoryFile, views)
+	if err != nil {
+		return err
+	}
+	g, err := r.load(ctx, binary, views)
 	if err != nil {
 		return err
 	}
@@ -114,19 +118,19 @@ func (r *runner) run() (err error) {
 	if err := r.jobs.Decode(&start); err != nil {
 		return err
 	}
-	config := session.Config{Memory: memory[:shm.GuestSize], Views: views, Meter: limits.MeterIn(meter), Report: func(f plugins.Finding) {
-		for i := range f.Calls {
-			f.Calls[i].Stack = g.sites.stack(f.Calls[i].Site)
-		}
-		r.send(Message{Finding: &f})
-	}}
+	config := session.Config{Memory: memory[:shm.GuestSize], Views: views, Meter: limits.MeterIn(meter)}
+	config.Report = func(f plugins.Finding) { r.report(g, f) }
 	s, err := r.newSession(config, start)
+	if err == nil {
+		err = watching.attach(s, g, start.Backends)
+	}
 	if err != nil {
 		return err
 	}
 	// A stack costs more than the call it is for, so only a backend that checks gets them.
 	withSites := r.job.Options.Check && slices.ContainsFunc(start.Backends, func(b control.Started) bool { return b.Steps })
 	err = g.run(ctx, s, config.Memory, withSites)
+	watching.guestEnded()
 	code := 0
 	if exit, ok := errors.AsType[*sys.ExitError](err); ok {
 		code = int(exit.ExitCode())

@@ -64,7 +64,7 @@ func (s *Session) launchWork(c *context, d *device, k *kernel, offsetList, globa
 		w.Offset = [3]uint32{uint32(offset[0]), uint32(offset[1]), uint32(offset[2])}
 	}
 	w.Kernel, w.LocalBytes, w.Data = code.id, uint32(k.localBytes), k.data
-	w.code, w.touches = &code.lifetime, k.pointees
+	w.code, w.touches, w.kernelName = &code.lifetime, k.pointees, k.name
 	return w, nil
 }
 

@@ -115,7 +115,7 @@ func (s *Session) queueRelease(q *queue) error {
 		for s.look(plugins.LookWait, goal{queue: q}); q.unfinished > q.held; s.look(plugins.LookWait, goal{queue: q}) {
 			s.block()
 		}
-		if err := s.observe(); err != nil {
+		if err := s.observe(goal{queue: q}); err != nil {
 			return err
 		}
 	}

@@ -72,6 +72,7 @@ type Session struct {
 	commands
 	waits
 	allocations
+	observers
 }
 
 // backend is a backend process with the commands that it has.
@@ -135,6 +136,9 @@ func (s *Session) Call(call spec.CallID, site plugins.SiteID, args []uint64) abi
 	}
 	s.caller = wire.Caller{Call: call, Number: s.config.Meter.Calls, Site: site}
 	s.badArgument = nil
+	if s.observing != nil {
+		return s.observed(call, args)
+	}
 	if s.config.Trace != nil && !quiet {
 		return s.traced(call, args)
 	}

@@ -36,8 +36,9 @@ type work struct {
 	// code is the kernel or program that must outlive it.
 	code *lifetime
 	// touches are the allocations that it is known to use, among nils.
-	touches []*allocation
-	ends    [2]*allocation
+	touches    []*allocation
+	ends       [2]*allocation
+	kernelName string
 }
 
 // newWork's result is valid until the next one.
@@ -162,6 +163,9 @@ func (s *Session) submit(e *event, w *work, waits []*event) {
 			a.lastUse = e
 		}
 	}
+	if s.observing != nil {
+		s.tellSubmitted(e, w, waits)
+	}
 	if !s.holdBack(e, w, waits) {
 		s.send(e, w, waits)
 	}
@@ -259,6 +263,7 @@ func (s *Session) finish(b *backend, id plugins.CommandID, done *wire.Completion
 		s.noteFailure(e)
 	}
 	s.advance(e, status)
+	s.tellFinished(e, done.Times)
 
 	c := e.context
 	if c.unfinished.remove(&e.place); len(c.retiring) > 0 {

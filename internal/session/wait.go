@@ -112,8 +112,9 @@ func (s *Session) idle() bool {
 }
 
 // observe is the moment at which the guest may learn of the completions so far.
-func (s *Session) observe() error {
+func (s *Session) observe(g goal) error {
 	s.looks++
+	s.tellSeen(g)
 	return s.refreshViews()
 }
 
@@ -122,7 +123,7 @@ func (s *Session) seenToEnd(e *event) bool { return e.finished() && e.finishedAt
 
 func (s *Session) poll(g goal) error {
 	s.look(plugins.LookPoll, g)
-	return s.observe()
+	return s.observe(g)
 }
 
 // await waits for a goal, and calls then, if there is one, unless a command has failed.
@@ -158,7 +159,7 @@ func (s *Session) awaitOr(g goal, conclude func(error) error) error {
 			s.block()
 		}
 	}
-	return s.settle(conclude(first(s.observe(), s.outcome(g))))
+	return s.settle(conclude(first(s.observe(g), s.outcome(g))))
 }
 
 // outcome is the failure that a wait returns: one that no wait has, or else one of its own events'.
