@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/pihost/pihost/internal/shm"
 )
 
@@ -21,10 +23,12 @@ const (
 // Log is text in a shared memory file. It is whole at every instant, so the
 // runner can be killed at any, and an entry costs no system call.
 type Log struct {
-	length *atomic.Uint64
-	text   []byte
-	kept   int
-	full   bool
+	length         *atomic.Uint64
+	file, text     []byte
+	kept, proposed int
+	// populated is how much of the file has pages.
+	populated int
+	full      bool
 }
 
 // OpenLog maps an empty file of [LogSize] bytes.
@@ -33,21 +37,32 @@ func OpenLog(file *os.File) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Log{length: (*atomic.Uint64)(unsafe.Pointer(&memory[0])), text: memory[headerSize:]}, nil
+	return &Log{length: (*atomic.Uint64)(unsafe.Pointer(&memory[0])), file: memory, text: memory[headerSize:]}, nil
 }
 
 // Propose puts an entry at the end, in place of the last proposal.
 func (l *Log) Propose(entry []byte) {
 	if l.full = l.full || len(entry) > len(l.text)-l.kept; l.full {
+		l.proposed = 0
 		l.length.Store(uint64(l.kept) | cutShort)
 		return
 	}
-	l.length.Store(uint64(l.kept))
-	l.length.Store(uint64(l.kept + copy(l.text[l.kept:], entry)))
+	if l.proposed > 0 {
+		l.length.Store(uint64(l.kept))
+	}
+	if end := headerSize + l.kept + len(entry); end > l.populated {
+		// One call for many pages is far cheaper than a fault for each.
+		const step = 256 << 10
+		upTo := min((end/step+1)*step, LogSize)
+		_ = unix.Madvise(l.file[l.populated:upTo], unix.MADV_POPULATE_WRITE)
+		l.populated = upTo
+	}
+	l.proposed = copy(l.text[l.kept:], entry)
+	l.length.Store(uint64(l.kept + l.proposed))
 }
 
 // Keep makes the last proposal final.
-func (l *Log) Keep() { l.kept = int(l.length.Load() &^ cutShort) }
+func (l *Log) Keep() { l.kept, l.proposed = l.kept+l.proposed, 0 }
 
 // Add puts an entry at the end for good, in place of the last proposal.
 func (l *Log) Add(entry []byte) {

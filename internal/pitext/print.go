@@ -292,6 +292,12 @@ func (w *printer) elements(form Form, raw []byte) bool {
 
 // Word reads a little-endian number of up to eight bytes.
 func Word(raw []byte) uint64 {
+	switch len(raw) {
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(raw))
+	case 8:
+		return binary.LittleEndian.Uint64(raw)
+	}
 	var wide [8]byte
 	copy(wide[:], raw)
 	return binary.LittleEndian.Uint64(wide[:])

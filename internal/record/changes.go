@@ -309,7 +309,7 @@ func (r *Recorder) state(verb pitext.Verb, g *region, part span, comment string)
 }
 
 func access(verb pitext.Verb, g *region, offset uint64, data pitext.Data, comment string) pitext.Statement {
-	ptr := pitext.Ref{Name: g.name.(pitext.Ref).Name, Offset: int64(offset)}
+	ptr := pitext.Ref{Name: g.name, Offset: int64(offset)}
 	return pitext.Statement{Verb: verb, Args: []pitext.Arg{{Name: "ptr", Value: ptr}, {Name: "data", Value: data}}, Comment: comment}
 }
 

@@ -22,7 +22,7 @@ const (
 // exact, it leaves out the room for answers, since another machine's may need more.
 func (r *Recorder) describe(c *call, exact bool) {
 	s := &c.statement
-	*s = pitext.Statement{Verb: pitext.Verb(c.id), Args: s.Args[:0], Names: s.Names[:0]}
+	*s = pitext.Statement{Verb: pitext.Verb(c.id), Args: s.Args[:0], Names: s.Names[:0], Comment: r.note}
 	c.unreadable = false
 	if exact && c.arg("result") != 0 && spec.Calls[c.id].Wrapped {
 		c.unreadable = r.hasBadStorage(c)
@@ -140,7 +140,7 @@ func (r *Recorder) element(c *call, p *pitext.Param, word uint64, index int) pit
 	case p.Shape == pitext.IsNumber:
 		return pitext.Number(word)
 	case p.Type.Class == spec.Object:
-		return r.handle(p.Type.Noun, word)
+		return r.handle(kindOf(p.Type.Noun), word)
 	case p.Shape == pitext.IsHandle:
 		if point := r.points[[2]uint32{uint32(c.arg("command_buffer")), uint32(word)}]; point != nil {
 			return point
@@ -167,10 +167,7 @@ func (r *Recorder) element(c *call, p *pitext.Param, word uint64, index int) pit
 // pointer names a USM pointer, or guest memory that a call takes in place of one.
 func (r *Recorder) pointer(c *call, p *pitext.Param, address uint64) pitext.Value {
 	if a, offset := r.allocationAt(address); a != nil {
-		if offset == 0 {
-			return a.name
-		}
-		return pitext.Ref{Name: a.name.(pitext.Ref).Name, Offset: int64(offset)}
+		return pitext.Ref{Name: a.name, Offset: int64(offset)}
 	}
 	if address == 0 || address >= uint64(abi.FirstUSMPtr) {
 		return pitext.Number(address)
@@ -183,7 +180,7 @@ func (r *Recorder) pointer(c *call, p *pitext.Param, address uint64) pitext.Valu
 		c.unreadable = true
 		return pitext.Number(address)
 	}
-	return r.bufferAt(address, size).name
+	return pitext.Ref{Name: r.bufferAt(address, size).name}
 }
 
 // extent is how many bytes a call takes at one of its pointers.

@@ -25,6 +25,9 @@ func Finish(w io.Writer, log *os.File, options []pitext.Option, about, ending st
 	const longestEnding = 64 << 10
 	head := append((&pitext.Program{Options: options}).Format(), pitext.Comment(about)...)
 	tail := pitext.Comment(ending[:min(len(ending), longestEnding)])
+	if buffer, ok := w.(*bytes.Buffer); ok {
+		buffer.Grow(len(head) + int(text.Size()) + len(tail) + bytes.MinRead)
+	}
 	_, err = io.Copy(w, io.MultiReader(bytes.NewReader(head), text, bytes.NewReader(tail)))
 	return errors.Join(err, tooLong)
 }

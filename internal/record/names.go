@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/pitext"
@@ -15,35 +14,64 @@ import (
 
 // names is the recorder's state for what the file calls things.
 type names struct {
-	// counts has how many names of each prefix are in use.
+	// made counts the handles of each kind that have names, and counts the other things, by prefix.
+	made   [len(kinds)]uint32
 	counts map[string]int
 	// handles is indexed by handle, which the host counts up.
-	handles []namedHandle
+	handles []handleName
 	// points is keyed by command buffer and sync point.
 	points map[[2]uint32]pitext.Value
 	blobs  map[digest]string
 }
 
-type namedHandle struct {
-	noun string
-	name pitext.Value
-}
-
 type digest [sha256.Size]byte
 
-// nextName is the name that the next thing of a kind would get. The first
-// platform, device, context and queue are those that other lines need not name.
-func (n *names) nextName(prefix string) string {
-	if n.counts[prefix] == 0 && pitext.IsSetUp(prefix) {
-		return prefix
-	}
-	return prefix + strconv.Itoa(n.counts[prefix]+1)
+// kind is a type of handle, as an index in kinds. Zero is none.
+type kind uint32
+
+var kinds = [...]struct{ noun, prefix string }{
+	{}, {"platform", "platform"}, {"device", "device"}, {"context", "context"}, {"queue", "queue"},
+	{"program", "program"}, {"kernel", "kernel"}, {"event", "e"}, {"command buffer", "commands"},
 }
 
-// claim uses up a name from nextName.
-func (n *names) claim(name string) pitext.Value {
-	n.counts[strings.TrimRight(name, "0123456789")]++
-	return pitext.Ref{Name: name}
+const (
+	deviceKind kind = 2
+	queueKind  kind = 4
+	eventKind  kind = 7
+)
+
+func kindOf(noun string) kind {
+	return kind(slices.IndexFunc(kinds[:], func(k struct{ noun, prefix string }) bool { return k.noun == noun }))
+}
+
+// handleName counts the handles of one kind from 1.
+type handleName struct {
+	kind   kind
+	number uint32
+}
+
+// The first platform, device, context and queue are those that other lines need not name.
+func (n handleName) append(text []byte) []byte {
+	if text = append(text, kinds[n.kind].prefix...); n.number == 1 && n.kind <= queueKind {
+		return text
+	}
+	return strconv.AppendUint(text, uint64(n.number), 10)
+}
+
+func (n handleName) String() string { return string(n.append(nil)) }
+
+func (n *names) newHandleName(k kind) handleName {
+	n.made[k]++
+	return handleName{k, n.made[k]}
+}
+
+// nextName is the name that the next thing other than a handle would get, and newName uses it up.
+func (n *names) nextName(prefix string) string { return prefix + strconv.Itoa(n.counts[prefix]+1) }
+
+func (n *names) newName(prefix string) string {
+	name := n.nextName(prefix)
+	n.counts[prefix]++
+	return name
 }
 
 func prefixOf(id spec.CallID, p *pitext.Param) string {
@@ -54,57 +82,63 @@ func prefixOf(id spec.CallID, p *pitext.Param) string {
 		return "shared"
 	case p.Shape == pitext.IsPointer:
 		return "dev"
-	case p.Type.Class != spec.Object:
-		return "point"
-	case p.Type.Noun == "event":
-		return "e"
-	case p.Type.Noun == "command buffer":
-		return "commands"
 	}
-	return p.Type.Noun
+	return "point"
 }
 
 // proposeName names what a call will make, if it makes one thing.
 func (r *Recorder) proposeName(c *call, p *pitext.Param, failed bool) {
-	if p.Count == "" || failed && p.Many {
-		c.statement.Names = append(c.statement.Names, r.nextName(prefixOf(c.id, p)))
+	switch s, k := &c.statement, kindOf(p.Type.Noun); {
+	case failed && (p.Count == "" || p.Many):
+		s.Names = append(s.Names, pitext.Blank)
+	case p.Count != "":
+	case k != 0:
+		s.Names = append(s.Names, handleName{k, r.made[k] + 1}.String())
+	default:
+		s.Names = append(s.Names, r.nextName(prefixOf(c.id, p)))
 	}
 }
 
-func (r *Recorder) bindHandle(c *call, p *pitext.Param) {
-	name, handle := r.claim(c.statement.Names[0]), uint32(r.load(c.args[p.Index], 4))
-	if p.Type.Class == spec.Object {
-		r.setHandle(handle, p.Type.Noun, name)
-	} else {
-		r.points[[2]uint32{uint32(c.arg("command_buffer")), handle}] = name
+// bind gives what a call has made the name that was proposed.
+func (r *Recorder) bind(c *call, p *pitext.Param) {
+	switch made, k := uint32(r.load(c.args[p.Index], 4)), kindOf(p.Type.Noun); {
+	case k != 0:
+		r.setHandle(made, r.newHandleName(k))
+	case p.Shape == pitext.IsPointer:
+		r.allocated(c, r.newName(prefixOf(c.id, p)))
+	default:
+		r.points[[2]uint32{uint32(c.arg("command_buffer")), made}] = pitext.Ref{Name: r.newName(prefixOf(c.id, p))}
 	}
 }
 
 // maxHandleStep is far more than the host ever skips. A larger step is a kernel's scribble on the guest's variable.
 const maxHandleStep = 1 << 24
 
-func (n *names) setHandle(handle uint32, noun string, name pitext.Value) {
+func (n *names) setHandle(handle uint32, name handleName) {
 	if more := int(handle) + 1 - len(n.handles); more > maxHandleStep {
 		return
 	} else if more > 0 {
-		n.handles = append(n.handles, make([]namedHandle, more)...)
+		n.handles = append(n.handles, make([]handleName, more)...)
 	}
-	if n.handles[handle].name == nil {
-		n.handles[handle] = namedHandle{noun, name}
+	if n.handles[handle].kind == 0 {
+		n.handles[handle] = name
 	}
 }
 
-func (n *names) isNamed(handle uint64) bool {
-	return handle < uint64(len(n.handles)) && n.handles[handle].name != nil
+func (n *names) nameOf(handle uint64) handleName {
+	if handle >= uint64(len(n.handles)) {
+		return handleName{}
+	}
+	return n.handles[handle]
 }
 
-// handle returns a handle's name or, for one that is not of the right type, a number that is as bad in every run.
-func (n *names) handle(noun string, handle uint64) pitext.Value {
-	switch {
+// handle returns a handle's name or, for one that is not of the right kind, a number that is as bad in every run.
+func (n *names) handle(k kind, handle uint64) pitext.Value {
+	switch name := n.nameOf(handle); {
 	case handle == 0:
 		return pitext.Number(0)
-	case n.isNamed(handle) && n.handles[handle].noun == noun:
-		return n.handles[handle].name
+	case name.kind == k:
+		return pitext.Ref{Name: name.String()}
 	}
 	return pitext.Number(math.MaxUint32)
 }
@@ -114,14 +148,13 @@ func (r *Recorder) nameListed(c *call, p *pitext.Param, raw []byte) {
 	const mostListed = 256
 	var listed []string
 	for ; len(raw) >= 4 && len(listed) < mostListed && (p.Many || len(listed) == 0); raw = raw[4:] {
-		handle, name := binary.LittleEndian.Uint32(raw), pitext.Blank
+		handle := binary.LittleEndian.Uint32(raw)
+		listed = append(listed, pitext.Blank)
 		// What the guest did not ask to have counted may be its buffer's old content.
-		if noun := p.Type.Noun; handle != 0 && handle < mostListed && !r.isNamed(uint64(handle)) && (noun == "platform" || noun == "device") {
-			name = r.nextName(noun)
-			r.setHandle(handle, noun, r.claim(name))
-		}
-		if listed = append(listed, name); name != pitext.Blank {
-			c.statement.Names = listed
+		if k := kindOf(p.Type.Noun); k <= deviceKind && handle != 0 && handle < mostListed && r.nameOf(uint64(handle)).kind == 0 {
+			name := r.newHandleName(k)
+			r.setHandle(handle, name)
+			listed[len(listed)-1], c.statement.Names = name.String(), listed
 		}
 	}
 }
@@ -146,8 +179,7 @@ func (r *Recorder) blob(raw []byte, prefix string, pack func([]byte) pitext.Data
 		if data[0].Repeat > 0 {
 			return data
 		}
-		r.blobs[key] = r.nextName(prefix)
-		r.claim(r.blobs[key])
+		r.blobs[key] = r.newName(prefix)
 		r.emit(pitext.Statement{Names: []string{r.blobs[key]}, Verb: pitext.Define, Args: []pitext.Arg{{Name: "data", Value: data}}})
 	}
 	return pitext.Data{{Form: pitext.Named, Name: r.blobs[key]}}

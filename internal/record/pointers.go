@@ -27,7 +27,7 @@ func (r *Recorder) encode(raw []byte, found func(target *allocation, at uint64))
 			data = append(data, pitext.Piece{Form: pitext.Pointer})
 		}
 		last := &data[len(data)-1]
-		last.Pointers = append(last.Pointers, pitext.Ref{Name: p.target.name.(pitext.Ref).Name, Offset: int64(p.offset)})
+		last.Pointers = append(last.Pointers, pitext.Ref{Name: p.target.name, Offset: int64(p.offset)})
 		done = p.at + 8
 	}
 	flush(uint64(len(raw)))
@@ -54,6 +54,9 @@ func (m *memories) findPointers(raw []byte) (pointers []storedAt) {
 				hits[uint32(word>>32)]++
 			}
 		}
+	}
+	if hits == nil {
+		return pointers
 	}
 	for half := range hits {
 		hits[half] -= m.nearMisses(raw, half)

@@ -7,6 +7,7 @@ package record
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"slices"
 
@@ -38,7 +39,8 @@ type Recorder struct {
 	memories
 	graph
 
-	call call
+	call  call
+	plans [math.MaxUint8 + 1]*plan
 	// line is the call in progress as the log has it, if it has it.
 	line, scratch []byte
 	// suspended has the calls that returned a ticket, by that.
@@ -54,8 +56,11 @@ type call struct {
 	id        spec.CallID
 	args      []uint64
 	statement pitext.Statement
-	// written says that the line of a suspended call is in the log.
+	// spelt says that its line was written with no statement.
+	spelt bool
+	// written says that the line of a suspended call is in the log, and event names the one that it will give.
 	written bool
+	event   handleName
 	// unreadable says that an argument lies outside the guest's memory, which the text form cannot say.
 	unreadable bool
 }
@@ -102,7 +107,7 @@ func (r *Recorder) Before(id spec.CallID, site plugins.SiteID, args []uint64) {
 		return
 	}
 	c, params := &r.call, spec.Calls[id].Params
-	c.id, c.args, c.written, r.ended = id, append(c.args[:0], args[:len(params)]...), false, false
+	c.id, c.args, c.spelt, r.ended = id, append(c.args[:0], args[:len(params)]...), false, false
 	for i := range params {
 		if !params[i].Wide() {
 			c.args[i] = uint64(uint32(c.args[i]))
@@ -115,12 +120,15 @@ func (r *Recorder) Before(id spec.CallID, site plugins.SiteID, args []uint64) {
 	if spec.Calls[id].Quiet {
 		return
 	}
-	r.describe(c, false)
 	if r.config.Note != nil {
 		r.note = r.config.Note(site)
-		c.statement.Comment = r.note
 	}
-	if !c.unreadable {
+	if r.line, c.spelt = r.spell(r.line, c); c.spelt {
+		r.config.Log.Propose(r.line)
+		return
+	}
+	r.line = r.line[:0]
+	if r.describe(c, false); !c.unreadable {
 		r.line = c.statement.Append(r.line)
 		r.config.Log.Propose(r.line)
 	}
@@ -135,6 +143,11 @@ func (r *Recorder) After(result abi.Result) {
 	proposed := len(r.line) > 0
 	r.line = r.line[:0]
 	switch {
+	case c.spelt && result == abi.Success:
+		r.config.Log.Keep()
+		if event := r.plans[c.id].event; event >= 0 && c.args[event] != 0 {
+			r.setHandle(uint32(r.load(c.args[event], 4)), r.newHandleName(eventKind))
+		}
 	case c.id == spec.ResumeWait:
 		r.resumed(abi.Result(c.args[0]), result)
 	case c.id == spec.TakeCallback && result == abi.Success:
@@ -145,6 +158,9 @@ func (r *Recorder) After(result abi.Result) {
 		r.succeeded(c)
 	case result > 0:
 		r.config.Log.Propose(nil)
+		if c.spelt {
+			r.describe(c, false)
+		}
 		r.suspend(c, result)
 	default:
 		r.config.Log.Propose(nil)
@@ -152,6 +168,7 @@ func (r *Recorder) After(result abi.Result) {
 	}
 	if !c.settled() {
 		r.noteResults()
+		r.config.Watcher.discountFaults()
 	}
 }
 
@@ -175,12 +192,8 @@ func (r *Recorder) conclude(c *call, result abi.Result) {
 	s := &c.statement
 	if result != abi.Success {
 		// A failure may rest on what is otherwise left out.
-		comment := s.Comment
 		r.describe(c, true)
-		s.Result, s.Comment = result, comment
-		for i := range s.Names {
-			s.Names[i] = pitext.Blank
-		}
+		s.Result = result
 	} else if !isRoutine(c) && !r.noteAnswer(c) {
 		return
 	}
@@ -201,11 +214,8 @@ func (r *Recorder) succeeded(c *call) {
 	case c.id == spec.EventSetCallback:
 		// The guest may release the event, and a replay has to ask after it.
 		r.emit(eventCall(spec.EventRetain, c.statement.Arg("event"), "for its callback"))
-	case named == nil, named.Count != "", len(c.statement.Names) == 0:
-	case named.Shape == pitext.IsPointer:
-		r.allocated(c, r.claim(c.statement.Names[0]))
-	default:
-		r.bindHandle(c, named)
+	case named != nil && named.Count == "" && len(c.statement.Names) > 0:
+		r.bind(c, named)
 	}
 }
 
@@ -221,10 +231,9 @@ func (r *Recorder) suspend(c *call, ticket abi.Result) {
 	s := &kept.statement
 	switch {
 	case c.arg("blocking") != 0:
-		if len(s.Names) == 0 {
-			s.Names = []string{r.nextName("e")}
-		}
-		event := r.claim(s.Names[0])
+		kept.event = r.newHandleName(eventKind)
+		s.Names = []string{kept.event.String()}
+		event := pitext.Ref{Name: s.Names[0]}
 		r.emit(s.With("blocking", nil))
 		*s = pitext.Statement{Verb: pitext.Verb(spec.EventsWait), Args: []pitext.Arg{{Name: "events", Value: pitext.List{event}}}, Comment: s.Comment}
 	case c.id == spec.EventSetStatus, c.id == spec.EventGetInfo, c.id == spec.QueueGetInfo:
@@ -249,7 +258,7 @@ func (r *Recorder) resumed(ticket, result abi.Result) {
 	if result > 0 {
 		r.suspended[result] = c
 	} else if out := c.arg("event"); result == abi.Success && c.arg("blocking") != 0 && out != 0 {
-		r.setHandle(uint32(r.load(out, 4)), "event", c.statement.Arg("events").(pitext.List)[0])
+		r.setHandle(uint32(r.load(out, 4)), c.event)
 	}
 }
 
@@ -261,7 +270,7 @@ func (r *Recorder) tookCallback(c *call) {
 	if r.load(at+notifyOffset, 4) == 0 || status > 0 {
 		return
 	}
-	s := eventCall(spec.EventGetInfo, r.handle("event", r.load(at, 4)), "its callback runs")
+	s := eventCall(spec.EventGetInfo, r.handle(eventKind, r.load(at, 4)), "its callback runs")
 	s.Args = append(s.Args, pitext.Arg{Name: "key", Value: pitext.Number(abi.EventInfoCommandExecutionStatus)})
 	s.Outputs, s.Until = []pitext.Arg{{Name: "value", Value: pitext.Number(status)}}, true
 	r.emit(s)

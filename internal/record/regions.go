@@ -20,6 +20,8 @@ type memories struct {
 	// allocations is keyed by address, and keeps a freed one until its place is taken.
 	allocations     btree.Map[uint64, *allocation]
 	lowest, highest uint64
+	// recent is the last that pointee found.
+	recent *allocation
 	// views has the live ones by their guest address.
 	views btree.Map[uint64, *allocation]
 	// fresh are the views that have not been written out yet. Of the rest,
@@ -44,15 +46,14 @@ type memories struct {
 }
 
 type allocation struct {
-	// name is a [pitext.Ref].
-	name          pitext.Value
+	name          string
 	address, size uint64
 	view          *region
 }
 
 // region is a view or a buffer.
 type region struct {
-	name pitext.Value
+	name string
 	// at is its guest address.
 	at uint64
 	// twin is what a replay has there, as far as the recorder has looked.
@@ -129,7 +130,11 @@ func (m *memories) pointee(address uint64) (*allocation, uint64) {
 	if address < m.lowest {
 		return nil, 0
 	}
+	if a := m.recent; a != nil && address-a.address < a.size {
+		return a, address - a.address
+	}
 	if a := below(&m.allocations, address); a != nil && address-a.address <= a.size {
+		m.recent = a
 		return a, address - a.address
 	}
 	return nil, 0
@@ -187,7 +192,7 @@ func (r *Recorder) giveOwnPages(c *call, args []uint64) {
 	}
 }
 
-func (r *Recorder) allocated(c *call, name pitext.Value) {
+func (r *Recorder) allocated(c *call, name string) {
 	a := &allocation{name: name, address: r.load(c.arg("result"), 8), size: c.arg("size")}
 	if at := c.arg("pitch"); at != 0 {
 		a.size = r.load(at, 8) * c.arg("height")
@@ -196,6 +201,7 @@ func (r *Recorder) allocated(c *call, name pitext.Value) {
 		r.allocations.Delete(old.address)
 		old = below(&r.allocations, old.address)
 	}
+	r.recent = a
 	if r.allocations.Set(a.address, a); r.lowest == math.MaxUint64 {
 		r.highest = 0
 	}
@@ -252,8 +258,8 @@ func dropFreed(regions []*region) []*region {
 func (r *Recorder) bufferAt(at, size uint64) *region {
 	key := span{at, at + size}
 	if r.buffers[key] == nil {
-		name := r.nextName("buffer")
-		r.buffers[key] = &region{name: r.claim(name), at: at, twin: r.bufferTwin[at : at+size]}
+		name := r.newName("buffer")
+		r.buffers[key] = &region{name: name, at: at, twin: r.bufferTwin[at : at+size]}
 		r.emit(pitext.Statement{Names: []string{name}, Verb: pitext.Buffer, Args: []pitext.Arg{
 			{Name: "size", Value: pitext.Number(size)}, {Name: "at", Value: pitext.Number(at)},
 		}})

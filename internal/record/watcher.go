@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"unsafe"
@@ -36,6 +37,8 @@ type Watcher struct {
 	// all covers the watched pages, of which there are size bytes.
 	all  span
 	size uint64
+	// likely covers those that were last found written.
+	likely span
 	// faults is the thread's count when the pages were last known to be clean.
 	faults  int64
 	regions [256]pageRegion
@@ -97,33 +100,64 @@ func (w *Watcher) forget(pages span) {
 	}
 }
 
-// faulted reports whether the thread has had a page fault since it was last asked. With none, no page has been written.
-func (w *Watcher) faulted() bool {
+// newFaults counts the thread's page faults since it was last asked. Each newly written page costs one.
+func (w *Watcher) newFaults() uint64 {
 	var usage unix.Rusage
+	if unix.Getrusage(unix.RUSAGE_THREAD, &usage) != nil {
+		return math.MaxUint64
+	}
 	before := w.faults
-	err := unix.Getrusage(unix.RUSAGE_THREAD, &usage)
 	w.faults = usage.Minflt + usage.Majflt
-	return err != nil || w.faults != before
+	return uint64(w.faults - before)
+}
+
+// discountFaults passes over the faults since written, which were the host's own, where a needless scan would cost more than asking.
+func (w *Watcher) discountFaults() {
+	const cheapToScan = 4 << 20
+	if w != nil && w.size > cheapToScan {
+		w.newFaults()
+	}
 }
 
 // written returns the pages written since it was last called. The result is valid until the next call.
 func (w *Watcher) written() []span {
-	w.found = w.found[:0]
-	if w.size == 0 || !w.faulted() {
+	if w.size == 0 {
 		return nil
 	}
-	scan := scanRequest{
-		size: uint64(unsafe.Sizeof(scanRequest{})), flags: scanProtects, start: w.base + w.all.start, end: w.base + w.all.end,
+	faults := w.newFaults()
+	if faults == 0 {
+		return nil
+	}
+	// A scan's time follows the range, so the pages of last time come first. They may account for every fault.
+	w.found = w.found[:0]
+	if w.scan(w.likely) < faults {
+		w.scan(w.all)
+	}
+	if len(w.found) > 0 {
+		w.likely = span{}
+	}
+	for _, pages := range w.found {
+		w.likely = w.likely.hull(pages)
+	}
+	return w.found
+}
+
+// scan adds the written pages of a range to found, makes them clean again, and counts them.
+func (w *Watcher) scan(pages span) (count uint64) {
+	request := scanRequest{
+		size: uint64(unsafe.Sizeof(scanRequest{})), flags: scanProtects, start: w.base + pages.start, end: w.base + pages.end,
 		regions: &w.regions[0], room: uint64(len(w.regions)), all: pageIsWritten, returned: pageIsWritten,
 	}
-	for ; scan.start < scan.end; scan.start = scan.walkEnd {
-		n, _, errno := unix.Syscall(unix.SYS_IOCTL, w.pagemap.Fd(), ioctlPagemapScan, uintptr(unsafe.Pointer(&scan)))
+	for ; request.start < request.end; request.start = request.walkEnd {
+		n, _, errno := unix.Syscall(unix.SYS_IOCTL, w.pagemap.Fd(), ioctlPagemapScan, uintptr(unsafe.Pointer(&request)))
 		if errno != 0 {
-			return append(w.found[:0], w.all)
+			w.found = append(w.found, pages) // any of them may be
+			return 0
 		}
 		for _, region := range w.regions[:n] {
 			w.found = append(w.found, span{region.start - w.base, region.end - w.base})
+			count += (region.end - region.start) / pageUp(1)
 		}
 	}
-	return w.found
+	return count
 }
