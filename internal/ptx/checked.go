@@ -20,6 +20,7 @@ func (g *grid) runChecked(first *worker) []Footprint {
 	first.trace.markWritten()
 	for sideBySide && !g.stopped.Load() && g.next.Load() < g.blocks && len(first.warnings) == 0 {
 		sideBySide = g.runWave(first)
+		first.poll(false)
 	}
 	if !g.stopped.Load() && g.next.Load() < g.blocks {
 		first.work(false)

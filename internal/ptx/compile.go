@@ -269,12 +269,12 @@ type entry struct {
 
 func (c *compiler) addEntry(f *function) {
 	e := &entry{KernelInfo: f.info, function: f, reached: []*function{f}, sharedAt: map[*symbol]uint64{}}
-	seen := map[*function]bool{f: true}
+	f.reachedBy = e
 	reach := func(callees []*function) {
 		c.linkSteps += len(callees)
 		for _, callee := range callees {
-			if !seen[callee] {
-				seen[callee] = true
+			if callee.reachedBy != e {
+				callee.reachedBy = e
 				e.reached = append(e.reached, callee)
 			}
 		}

@@ -27,7 +27,7 @@ func TestRefusals(t *testing.T) {
 		{ptx.Unsupported, "mma.sync.aligned.m8n8k4", in("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {d0, d1}, {d2}, {d3}, {d4, d5};")},
 		{ptx.Unsupported, "tex.1d", in("tex.1d.v4.s32.s32 {r0, r1, r2, r3}, [in, {r4}];")},
 		{ptx.Unsupported, "barrier.cluster", in("barrier.cluster.arrive;")},
-		{ptx.Unsupported, "cp.async.bulk", in("cp.async.bulk.commit_group;")},
+		{ptx.Unsupported, "cp.async.bulk.tensor", in("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [in, {r0}], [r1];")},
 		{ptx.Unsupported, "the modifier .odd", in("add.odd.u32 r0, r0, 1;")},
 		{ptx.Unsupported, "wgmma", in("ret; wgmma.fence.sync.aligned;")},
 		{ptx.Unsupported, "no heap", snippet{top: ".extern .func free(.param .b64 p);", body: "call free, (in); // here"}.text()},

@@ -15,7 +15,8 @@ import (
 // take every pair of edge values, c_ and e_ vary with them, and d_ is the result. slot is the
 // address of a global word and near that of a shared one.
 //
-// In a pattern, {x|y} stands for each choice, and <x|y> too, with T for the same choice elsewhere.
+// In a pattern, {x|y} stands for each choice, and <x|y> too, with T for the same choice elsewhere
+// and # for its bits. A vector goes in double parentheses.
 // Many of the forms are not PTX; ptxas picks out those that are when answers are recorded.
 const patterns = `
 {add|sub}{|.sat}.<INT|u16x2|s16x2> d_T, a_T, b_T
@@ -92,6 +93,8 @@ st.global.b64 [slot], a_u64; ld.global{.u8|.s8|.u16|.s16|.u32|.s32} d_u64, [slot
 STORE a_T; atom{.add|.min|.max|.inc|.dec|.and|.or|.xor|.exch|.add.noftz}.<u32|s32|u64|s64|b32|b64|FLOAT> e_T, [slot], b_T; LOAD
 STORE a_T; atom.cas.<BITS> e_T, [slot], b_T, c_T; LOAD
 STORE a_T; red{.add|.min}.<s32|f32> [slot], b_T; LOAD
+st.b32 [slot+4], a_T; atom.global{.add|.add.noftz|.max.noftz}.v2.<f32|f16x2|bf16x2> ((e_T, d_T)), [slot], ((c_T, b_T)); ld.b32 d_T, [slot+4]
+mov.<b32|b64> d_T, c_T; @{|!}e_pred {add|sub|min}.s# d_T, a_T, b_T
 st.shared.<f32|f64> [near], a_T; atom.shared.add.T e_T, [near], b_T; ld.shared.T d_T, [near]
 shfl.sync{.up|.down|.bfly|.idx}.b32 d_b32|e_pred, c_b32, a_count, {0|31|7|0x1800|0x181f|0x101f}, -1; @e_pred not.b32 d_b32, d_b32
 vote.sync{.all|.any|.uni}.pred d_pred, {a_pred|!b_pred}, -1
@@ -116,7 +119,7 @@ func expandPatterns() (forms []string) {
 			if strings.HasPrefix(pattern, "cvt") {
 				pattern = misplaced.ReplaceAllString(pattern, "$2$1, a_")
 			}
-			forms = append(forms, pattern)
+			forms = append(forms, strings.NewReplacer("((", "{", "))", "}").Replace(pattern))
 			return
 		}
 		for option := range strings.SplitSeq(found[1:len(found)-1], "|") {

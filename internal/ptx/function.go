@@ -26,6 +26,7 @@ type function struct {
 	index     int
 	isEntry   bool
 	addressed bool
+	reachedBy *entry       // the last kernel found to call it
 	tree      *syntax.Func // dropped once lowered
 	info      KernelInfo
 	traits    traits
@@ -141,6 +142,9 @@ type labelUse struct {
 	instr int
 	index int // into extra.targets
 }
+
+// maxVectorFamily bounds name<N> for vector and 128-bit registers, which are all made at once.
+const maxVectorFamily = 4096
 
 // familyMark starts the key of a family of registers, which no name can.
 const familyMark = "<"
@@ -310,16 +314,24 @@ func (l *lowering) useLabel(use labelUse) {
 func (l *lowering) declare(v *syntax.Var) {
 	b := &binding{variable: v}
 	switch {
-	case v.Space == syntax.Reg && v.Family > 0:
-		if v.Vector > 1 {
-			l.refuse(Unsupported, "a family of vector registers is not supported")
+	case v.Space == syntax.Reg && v.Family > 0 && v.Vector > 1:
+		member := *v
+		if v.Family > maxVectorFamily {
+			l.refuse(TooLarge, "%.80s has more than the limit of %d vector registers", v.Name, maxVectorFamily)
 		}
+		for n := range v.Family {
+			member.Name, member.Family = v.Name+strconv.Itoa(n), 0
+			l.declare(&member)
+		}
+		return
+	case v.Space == syntax.Reg && v.Family > 0:
 		b.kind, b.members = boundFamily, map[int]operand{}
 		l.bind(familyMark+v.Name, b)
 		return
 	case v.Space == syntax.Reg && v.Vector > 1:
 		b.kind = boundVector
 		for i := range v.Vector {
+			l.countStep()
 			part := l.newRegister(widthOf(v.Type), false)
 			l.bind(v.Name+"."+"xyzw"[i:i+1], &binding{register: part})
 			l.bind(v.Name+"."+"rgba"[i:i+1], &binding{register: part})

@@ -16,7 +16,7 @@ import (
 	"github.com/pihost/pihost/internal/ptx/fp"
 )
 
-// TestCorpusMatchesGPU runs what the compilers made of testdata/corpus, against an H100's answers.
+// TestCorpusMatchesGPU runs what the compilers made of testdata/corpus, against an H200's answers.
 func TestCorpusMatchesGPU(t *testing.T) {
 	t.Parallel()
 	corpus := must(corpusFiles())
@@ -64,7 +64,7 @@ func element(output []byte, at, size int) uint64 {
 	return value[0]
 }
 
-// TestInstructionsMatchGPU runs each form of each instruction on edge values, against an H100's
+// TestInstructionsMatchGPU runs each form of each instruction on edge values, against an H200's
 // answers.
 func TestInstructionsMatchGPU(t *testing.T) {
 	t.Parallel()

@@ -10,7 +10,6 @@ import (
 
 var (
 	predType = syntax.Type{Class: syntax.Predicate, Bits: 1}
-	b16Type  = syntax.Type{Class: syntax.Bits, Bits: 16}
 	b32Type  = syntax.Type{Class: syntax.Bits, Bits: 32}
 	b64Type  = syntax.Type{Class: syntax.Bits, Bits: 64}
 	f32Type  = syntax.Type{Class: syntax.Float, Bits: 32}
@@ -289,11 +288,15 @@ func (l *lowering) constant(w width, value uint64, s *symbol) operand {
 	return row
 }
 
-// emit adds an instr under the statement's guard. The result is good until the next one.
-func (l *lowering) emit(run runFunc, dsts []operand, srcs ...operand) *instr {
+func (l *lowering) countStep() {
 	if l.instrs++; l.instrs > maxInstrs {
 		l.refuse(TooLarge, "the program needs more than the limit of %d steps", maxInstrs)
 	}
+}
+
+// emit adds an instr under the statement's guard. The result is good until the next one.
+func (l *lowering) emit(run runFunc, dsts []operand, srcs ...operand) *instr {
+	l.countStep()
 	l.code = append(l.code, instr{run: run, guarded: l.guarded, guard: l.guard, flip: l.flip, site: int32(len(l.sites) - 1)})
 	in := l.last()
 	in.dsts, in.srcs = uint8(copy(in.dst[:], dsts)), uint8(copy(in.src[:], srcs))

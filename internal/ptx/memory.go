@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -51,14 +52,15 @@ const (
 
 // access describes how an instr touches memory. The address is src[0] plus offset.
 type access struct {
-	kind     accessKind
-	space    syntax.Space // never Const, which is Global
-	size     uint8        // of all elements together
-	inFrame  bool         // offset is from the start of the call's local memory, and in bounds
-	strong   bool         // atomic, volatile or ordered: other threads may rightly be using the same bytes
-	releases bool
-	replaces bool // an update whose result does not depend on what was there
-	offset   uint64
+	kind        accessKind
+	space       syntax.Space // never Const, which is Global
+	size        uint8        // of all elements together
+	inFrame     bool         // offset is from the start of the call's local memory, and in bounds
+	strong      bool         // atomic, volatile or ordered: other threads may rightly be using the same bytes
+	releases    bool
+	indivisible bool // several elements that other threads must see change together
+	replaces    bool // an update whose result does not depend on what was there
+	offset      uint64
 }
 
 // span is memory that an access may touch: lane's copy of generic address start+n is at
@@ -230,6 +232,9 @@ func (w *warp) addressFault(in *instr, lane int, address uint64, s *span) *Fault
 	return f
 }
 
+// indivisibly is held for a vector that passes between blocks, such as a flag with its value.
+var indivisibly sync.Mutex
+
 // mover does an instr's access for the lanes that lie in one span.
 type mover func(w *warp, in *instr, s *span, m mask)
 
@@ -256,7 +261,13 @@ func (w *warp) access(in *instr, m mask, move mover) {
 		if a.strong && a.kind != stores && s.space == syntax.Global {
 			w.lastPoll = poll{w, in, found.first(), w.addressIn(s, found.first())}
 		}
-		move(w, in, s, found)
+		if a.indivisible && s.space == syntax.Global {
+			indivisibly.Lock()
+			move(w, in, s, found)
+			indivisibly.Unlock()
+		} else {
+			move(w, in, s, found)
+		}
 		m &^= found
 		w.progressed = w.progressed || a.kind == stores && s.space != syntax.Local
 	}

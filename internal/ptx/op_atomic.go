@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -114,11 +115,16 @@ func lowerAtomic(l *lowering) {
 	a := access{kind: updates, space: l.space()}
 	l.ordering(&a)
 	name := l.mustHave("add", "and", "or", "xor", "min", "max", "exch", "cas", "inc", "dec")
-	count, t := l.vectorCount(), l.typeIn("b16", "b32", "b64", "u32", "u64", "s32", "s64", "f16", "f16x2", "bf16", "bf16x2", "f32", "f64")
+	wide := (name == "cas" || name == "exch") && l.opcode() == "atom" && slices.Contains(l.modifiers, "b128")
+	count, t := l.vectorType("b16", "b32", "b64", "u32", "u64", "s32", "s64", "f16", "f16x2", "bf16", "bf16x2", "f32", "f64")
 	l.has("noftz")
 	results, values := int(truth(l.opcode() == "atom")), 1+int(truth(name == "cas"))
 	given := l.operands(results + 1 + values + l.cacheHints())
 	a.size, a.replaces = uint8(t.Size()), name == "exch"
+	if wide {
+		l.emitWideAtomic(a, given[0], given[1], given[2:][:values])
+		return
+	}
 	base, run := l.address(given[results], &a), accessing(updating(l.atomicOperation(name, t)))
 
 	olds := make([]operand, count*results)
@@ -138,75 +144,28 @@ func lowerAtomic(l *lowering) {
 	}
 }
 
-// An mbarrier object holds its phase, then the counts of expected and of pending arrivals.
-const (
-	phaseShift    = 63
-	expectedShift = 32
-	arrivalsMask  = 1<<20 - 1
-)
-
-func arriveAt(state, count, dropped, _ uint64) uint64 {
-	phase, expected, pending := state>>phaseShift, (state>>expectedShift-dropped)&arrivalsMask, (state-count)&arrivalsMask
-	if pending == 0 {
-		phase, pending = phase^1, expected
+// emitWideAtomic lowers a 128-bit exch, which has one value, or cas, which has two.
+func (l *lowering) emitWideAtomic(a access, result, at syntax.Operand, values []syntax.Operand) {
+	l.needs(90)
+	a.size, a.indivisible = 16, true
+	srcs := []operand{l.address(at, &a)}
+	for _, value := range values {
+		for _, half := range l.items(value, 2) {
+			srcs = append(srcs, l.source(half, b64Type))
+		}
 	}
-	return phase<<phaseShift | expected<<expectedShift | pending
-}
-
-// barrierObject takes the modifiers that every use of an mbarrier has.
-func (l *lowering) barrierObject() access {
-	l.needs(80)
-	a := access{kind: updates, space: l.space(), size: 8}
-	l.ordering(&a)
-	l.typeIn("b64")
-	return a
-}
-
-func (l *lowering) emitUpdate(a access, at syntax.Operand, op operation, dsts []operand, values ...operand) {
-	base := l.address(at, &a)
-	l.emit(accessing(updating(op)), dsts, append([]operand{base}, values...)...).access = a
-}
-
-func lowerMemoryBarrier(l *lowering) {
-	name := l.mustHave("init", "inval", "arrive", "arrive_drop", "test_wait", "try_wait", "pending_count")
-	a, given := l.barrierObject(), l.statement.Operands
-	switch name {
-	case "init":
-		l.emitUpdate(a, l.operands(2)[0], func(_, n, _, _ uint64) uint64 { return n<<expectedShift | n }, nil, l.source(given[1], b32Type))
-	case "inval":
-		l.emitUpdate(a, l.operands(1)[0], func(_, _, _, _ uint64) uint64 { return 0 }, nil)
-	case "pending_count":
-		l.apply(func(state, _, _, _ uint64) uint64 { return state & arrivalsMask }, b32Type, b64Type)
-	case "arrive", "arrive_drop":
-		l.has("noComplete")
-		count, dropped := l.literal(width32, 1), l.literal(width32, 0)
-		if len(l.operands(min(max(len(given), 2), 3))) == 3 {
-			count = l.source(given[2], b32Type)
-		}
-		if a.releases = true; name == "arrive_drop" {
-			dropped = count
-		}
-		l.emitUpdate(a, given[1], arriveAt, []operand{l.destination(given[0], width64)}, count, dropped)
-	default:
-		t, state := b64Type, l.temporary(width64)
-		if l.has("parity") {
-			t = b32Type
-		}
-		l.operands(min(max(len(given), 3), 4)) // the fourth is a time limit, and it never blocks
-		l.emitUpdate(a, given[1], func(old, _, _, _ uint64) uint64 { return old }, []operand{state})
-		l.compute(l.destination(given[0], widthPredicate), func(now, awaited, _, _ uint64) uint64 {
-			if t == b64Type {
-				awaited >>= phaseShift
+	halves := l.items(result, 2)
+	l.emit(accessing(func(w *warp, in *instr, s *span, m mask) {
+		for ; m != 0; m &= m - 1 {
+			i := m.first()
+			value := func(n uint8) [2]uint64 { return [2]uint64{w.lane(in.src[n], i), w.lane(in.src[n+1], i)} }
+			p := (*[2]uint64)(unsafe.Add(s.data, w.offsets[i]))
+			old := *p
+			if in.access.replaces || old == value(1) {
+				*p = value(in.srcs - 2)
+				w.progressed = w.progressed || *p != old
 			}
-			return now>>phaseShift ^ awaited&1
-		}, state, l.source(given[2], t))
-	}
-}
-
-// lowerAsyncArrive lowers cp.async.mbarrier.arrive. The copies that it waits for are done already.
-func lowerAsyncArrive(l *lowering) {
-	l.mustHave("arrive")
-	count, a := truth(l.has("noinc")), l.barrierObject()
-	a.releases = true
-	l.emitUpdate(a, l.operands(1)[0], arriveAt, nil, l.literal(width32, count), l.literal(width32, 0))
+			row[uint64](w, in.dst[0])[i], row[uint64](w, in.dst[1])[i] = old[0], old[1]
+		}
+	}), []operand{l.destination(halves[0], width64), l.destination(halves[1], width64)}, srcs...).access = a
 }

@@ -8,8 +8,7 @@ import (
 )
 
 func lowerMove(l *lowering) {
-	count := l.vectorCount()
-	t := l.typeIn("pred", "u16", "u32", "u64", "s16", "s32", "s64", "b16", "b32", "b64", "f32", "f64")
+	count, t := l.vectorType("pred", "u16", "u32", "u64", "s16", "s32", "s64", "b16", "b32", "b64", "f32", "f64")
 	given := l.operands(2)
 	switch packed, unpacked := l.vectorItems(given[1]), l.vectorItems(given[0]); {
 	case count > 1:

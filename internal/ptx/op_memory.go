@@ -1,7 +1,6 @@
 package ptx
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"unsafe"
@@ -16,11 +15,15 @@ func (l *lowering) space() syntax.Space {
 	return space
 }
 
-func (l *lowering) vectorCount() int {
-	if name := l.oneOf("v2", "v4", "v8"); name != "" {
-		return int(name[1] - '0')
+// vectorType takes a type and any count of elements. A b128 is two elements.
+func (l *lowering) vectorType(names ...string) (count int, t syntax.Type) {
+	if l.has("b128") {
+		return 2, b64Type
 	}
-	return 1
+	if name := l.oneOf("v2", "v4", "v8"); name != "" {
+		return int(name[1] - '0'), l.typeIn(names...)
+	}
+	return 1, l.typeIn(names...)
 }
 
 // cacheHints takes the modifiers that only steer caches, and gives how many operands they add.
@@ -108,7 +111,7 @@ func (l *lowering) emitTransfer(a access, base operand, dsts, values []operand) 
 // transfer takes the modifiers that loads and stores share.
 func (l *lowering) transfer(kind accessKind) (a access, t syntax.Type, count int, given []syntax.Operand) {
 	a = access{kind: kind, space: l.space()}
-	count, t = l.vectorCount(), l.typeIn(memoryTypes...)
+	count, t = l.vectorType(memoryTypes...)
 	if count > 4 || count*t.Size() > 16 {
 		l.refuse(Unsupported, "a vector has at most 4 elements and 16 bytes")
 	}
@@ -117,6 +120,7 @@ func (l *lowering) transfer(kind accessKind) (a access, t syntax.Type, count int
 		return a, t, count, l.operands(2)
 	}
 	l.ordering(&a)
+	a.indivisible = count > 1 && (a.strong || l.has("cg"))
 	return a, t, count, l.operands(2 + l.cacheHints())
 }
 
@@ -225,11 +229,23 @@ func lowerFence(l *lowering) {
 		l.mustHave("alias", "async")
 		l.space()
 	} else {
+		l.has("mbarrier_init")
 		l.oneOf("sc", "acq_rel", "acquire", "release")
 		l.mustHave("cta", "gl", "gpu", "sys", "cluster")
 	}
 	l.operands(0)
 	l.emit(func(w *warp, _ *instr, _ mask) { w.fence() }, nil)
+}
+
+// lowerSignal checks a signal to the profiler or to the next launch, neither of which listens here.
+func lowerSignal(l *lowering) {
+	if l.opcode() == "pmevent" {
+		l.has("mask")
+		l.source(l.operands(1)[0], b32Type)
+		return
+	}
+	l.mustHave("launch_dependents", "wait")
+	l.operands(0)
 }
 
 // lowerCacheHint checks an instruction that only steers caches, and so has no work to do here.
@@ -247,66 +263,6 @@ func lowerCacheHint(l *lowering) {
 	}
 	l.oneOf("L1", "L2")
 	l.address(given[0], &access{space: l.space(), size: 4})
-}
-
-// lowerAsyncCopy copies at once, which is one of the orders that cp.async allows.
-func lowerAsyncCopy(l *lowering) {
-	l.mustHave("async")
-	switch l.oneOf("commit_group", "wait_all", "wait_group", "mbarrier") {
-	case "commit_group", "wait_all":
-		l.operands(0)
-		return
-	case "wait_group":
-		l.source(l.operands(1)[0], b32Type)
-		return
-	case "mbarrier":
-		lowerAsyncArrive(l)
-		return
-	}
-	policies, to, from := l.cacheHints(), access{kind: stores, space: l.space()}, access{kind: loads, space: l.space()}
-	given := l.operands(min(max(len(l.statement.Operands)-policies, 3), 4) + policies)
-	size := given[2].Value
-	if given[2].Kind != syntax.Integer || size != 4 && size != 8 && size != 16 {
-		l.refuse(Malformed, "the size must be 4, 8 or 16")
-	}
-	to.size, from.size = uint8(size), uint8(size)
-	target, origin := l.address(given[0], &to), l.address(given[1], &from)
-	words := make([]operand, size/4)
-	for i := range words {
-		words[i] = l.temporary(width32)
-	}
-	if len(given)-policies == 3 {
-		l.emitTransfer(from, origin, words, nil)
-	} else {
-		l.loadPrefix(from, origin, words, l.anySource(given[3], b32Type))
-	}
-	l.emitTransfer(to, target, nil, words)
-}
-
-// loadPrefix fills words with as many bytes as limit says, and zeros. A predicate as the limit
-// means none if it holds, and else all.
-func (l *lowering) loadPrefix(from access, origin operand, words []operand, limit operand) {
-	guarded, guard, flip := l.guarded, l.guard, l.flip
-	active := l.literal(widthPredicate, 1)
-	if guarded {
-		active = guard
-	}
-	for i := range uint64(from.size) {
-		l.guarded = false
-		value := l.move(l.temporary(width8), l.literal(width8, 0))
-		l.guard = l.compute(l.temporary(widthPredicate), func(n, on, _, _ uint64) uint64 {
-			if limit.width() == widthPredicate {
-				n = (1 - n) * math.MaxUint8
-			}
-			return truth(i < n && (on != 0) != (guarded && flip != 0))
-		}, limit, active)
-		l.guarded, l.flip = true, 0
-		l.emitTransfer(access{kind: loads, space: from.space, size: 1, offset: from.offset + i}, origin, []operand{value}, nil)
-		l.guarded = false
-		l.compute(words[i/4], func(value, word, _, _ uint64) uint64 { return word>>8 | value<<24 }, value, words[i/4])
-		l.last().taint = movesAll
-	}
-	l.guarded, l.guard, l.flip = guarded, guard, flip
 }
 
 func lowerStack(l *lowering) {

@@ -70,7 +70,7 @@ func lowerScalarVideo(l *lowering) {
 	dSigned, aSigned, bSigned := l.videoSigns(name)
 	op, saturates, second := l.videoOperation(name), l.has("sat"), l.oneOf("add", "min", "max")
 	given := l.operands(min(max(len(l.statement.Operands), 3), 4))
-	if strings.Contains(given[0].Name, ".") { // an H100 does not do as PTX says
+	if strings.Contains(given[0].Name, ".") { // the hardware does not do as PTX says
 		l.refuse(Unsupported, "merging into part of the destination is not supported")
 	}
 	a, aField := l.videoField(given[1])

@@ -96,8 +96,10 @@ func loweringFor(opcode string) func(*lowering) {
 		return lowerAsyncCopy
 	case "mbarrier":
 		return lowerMemoryBarrier
-	case "prefetch", "prefetchu", "applypriority", "createpolicy":
+	case "prefetch", "prefetchu", "applypriority", "createpolicy", "discard":
 		return lowerCacheHint
+	case "pmevent", "griddepcontrol":
+		return lowerSignal
 	case "alloca", "stacksave", "stackrestore":
 		return lowerStack
 

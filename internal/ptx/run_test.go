@@ -96,7 +96,7 @@ func TestRegionBeyondFourGiB(t *testing.T) {
 	if err != nil {
 		t.Skip("cannot reserve 5 GiB:", err)
 	}
-	defer syscall.Munmap(storage)
+	t.Cleanup(func() { _ = syscall.Munmap(storage) })
 	inBothModes(t, func(t *testing.T, check bool) {
 		p := body("add.u64 d0, mine, 0x13fffff00; st.global.u32 [d0], tid; ld.global.u32 r0, [d0]; add.u32 r0, r0, 1; st.u32 [mine], r0;").prepare(t, check)
 		p.out.Bytes = storage

@@ -149,7 +149,7 @@ func (w *warp) trackTaint(in *instr, m, on mask) {
 
 func (w *warp) propagate(in *instr, m mask) {
 	srcs := in.src[:in.srcs]
-	moved := min(len(srcs), [...]int{movesFirst: 1, movesTwo: 2, movesAll: len(in.src), shuffles: 0}[in.taint])
+	moved := min(len(srcs), [...]int{mixes: 0, movesFirst: 1, movesTwo: 2, movesAll: len(in.src), shuffles: 0}[in.taint])
 	var result lanes
 	if moved > 0 {
 		w.runOnTaint(in, m, moved, &result)

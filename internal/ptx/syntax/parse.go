@@ -241,7 +241,7 @@ func (p *parser) tuning(f *Func) bool {
 		f.MaxNTID = p.dimensions()
 	case ".reqntid":
 		f.ReqNTID = p.dimensions()
-	case ".minnctapersm", ".maxnctapersm", ".maxnreg", ".maxclusterrank":
+	case ".minnctapersm", ".maxnctapersm", ".maxnreg", ".maxclusterrank", ".abi_preserve", ".abi_preserve_control":
 		p.next()
 		p.literal()
 	case ".noreturn":

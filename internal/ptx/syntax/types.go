@@ -63,6 +63,8 @@ func TypeNamed(name string) (Type, bool) {
 		t.Bits = 32
 	case "64":
 		t.Bits = 64
+	case "128":
+		return Type{Class: Bits, Bits: 128}, name == "b128"
 	}
 	return t, t.Class != 0 && t.Bits != 0
 }

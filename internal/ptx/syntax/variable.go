@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // declarations reads a statement that declares one or more variables.
@@ -32,8 +33,8 @@ func (p *parser) specifiers() Var {
 		name := p.text[1:]
 		t, isType := TypeNamed(name)
 		_, isSpace := SpaceNamed(name)
-		if !isType && !(isSpace && pointee) && name != "align" && name != "attribute" && name != "ptr" &&
-			name != "v2" && name != "v4" {
+		known := isType || isSpace && pointee || slices.Contains([]string{"align", "attribute", "ptr", "v2", "v4"}, name)
+		if !known {
 			p.refuse(Unsupported, "the type or attribute %.40s is not supported", p.text)
 		}
 		switch p.next(); {
@@ -63,6 +64,11 @@ func (p *parser) specifiers() Var {
 	}
 	if v.Type.Class == Predicate && v.Space != Reg {
 		p.refuse(Malformed, "only a register can be a .pred")
+	}
+	if v.Type.Bits == 128 && v.Vector == 1 { // it serves as two halves
+		v.Type.Bits, v.Vector = 64, 2
+	} else if v.Type.Bits == 128 {
+		p.refuse(Malformed, "a vector cannot have elements of 128 bits")
 	}
 	v.Size = uint64(v.Type.Size() * v.Vector)
 	v.Align = max(v.Align, v.Size, 1)

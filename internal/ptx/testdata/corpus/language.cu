@@ -112,6 +112,14 @@ KERNEL(recursion) {
   r.word(fibonacci(in[ID] >> 29)), r.word(even(in[ID] >> 8 & 7, &steps)), r.word(steps);
 }
 
+#ifndef __clang__  // clang 19 gives alloca an alignment that ptxas refuses
+KERNEL(stack_allocation) {
+  unsigned count = 1 + (in[ID] >> 29), *own = (unsigned *)__builtin_alloca(4 * count);
+  for (unsigned i = 0; i < count; i++) own[i] = in[i];
+  out[ID] = bump(&own[in[ID] % count], 3) + own[0];
+}
+#endif
+
 struct Shape { __device__ virtual int area(int scale) const { return 0; } };
 struct Square : Shape { int side; __device__ int area(int scale) const override { return side * side * scale; } };
 struct Line : Shape { __device__ int area(int scale) const override { return -scale; } };

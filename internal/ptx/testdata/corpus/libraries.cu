@@ -87,3 +87,27 @@ KERNEL(standard_library) {
   cuda::atomic_ref<unsigned, cuda::thread_scope_device>(out[n]).fetch_max(v, cuda::memory_order_acq_rel);
   cuda::atomic_ref<unsigned, cuda::thread_scope_system>(out[n + 1]).fetch_add(v);
 }
+
+// On sm_90 this is a bulk copy, whose bytes the barrier counts.
+KERNEL(bulk_copy) {
+  __shared__ alignas(16) unsigned tile[256];
+  __shared__ cuda::barrier<cuda::thread_scope_block> gate;
+  if (threadIdx.x == 0) init(&gate, 128);
+  __syncthreads();
+  cuda::memcpy_async(cg::this_thread_block(), tile, in + blockIdx.x * 256, cuda::aligned_size_t<16>(sizeof tile), gate);
+  gate.arrive_and_wait();
+  out[ID] = tile[threadIdx.x * 2] ^ tile[255 - threadIdx.x];
+}
+
+#if __CUDA_ARCH__ >= 900
+struct alignas(16) Sums { unsigned long long low, high; };
+
+KERNEL(wide_atomics) {
+  if (ID % 16) return;
+  for (Sums seen = {}, old;; seen = old) {
+    old = atomicCAS((Sums *)out, seen, Sums{seen.low + in[ID], seen.high ^ wide(in, ID)});
+    if (old.low == seen.low && old.high == seen.high) break;
+  }
+  out[n + ID] = atomicExch((Sums *)out + 1 + ID / 16, Sums{ID, in[ID]}).high + 1;
+}
+#endif

@@ -19,6 +19,14 @@ void run(sycl::queue &q, const unsigned *in, unsigned *out, unsigned n) {
     auto four = reinterpret_cast<const sycl::uint4 *>(in)[id];
     reinterpret_cast<sycl::uint4 *>(out + n)[id] = four * 3 + (four >> 7);
   });
+  KERNEL(group_algorithms, {
+    size_t id = item.get_global_id(0);
+    auto lanes = item.get_sub_group();
+    out[id] = sycl::reduce_over_group(item.get_group(), in[id], sycl::plus<>());
+    out[n + id] = sycl::exclusive_scan_over_group(lanes, in[id], sycl::plus<>()) + sycl::any_of_group(lanes, in[id] < 99999999);
+    out[2 * n + id] = sycl::group_broadcast(item.get_group(), in[id], 77) + sycl::popcount(in[id]);
+    out[3 * n + id] = sycl::bit_cast<unsigned short>(sycl::half(in[id] >> 24) * sycl::half(0.3f));
+  });
   KERNEL(work_group, {
     auto &tile = *sycl::ext::oneapi::group_local_memory_for_overwrite<unsigned[128]>(item.get_group());
     size_t own = item.get_local_id(0);
