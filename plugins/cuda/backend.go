@@ -20,9 +20,6 @@ import (
 type Config struct {
 	// Simulated says that the driver is not hardware.
 	Simulated bool
-	// Exact asks for every allocation and command to reach the driver alone, as
-	// [plugins.Options.Sync] does, and for streams to impose no order beyond PI's.
-	Exact bool
 	// CheapCalls says that a driver call costs less than a kernel, so that
 	// nothing is gained by graphs or by gathering copies into one kernel.
 	CheapCalls bool
@@ -81,7 +78,7 @@ var _ interface {
 // New opens the backend on a driver.
 func New(drv driver.Driver, host plugins.Host, options plugins.Options, config Config) (*Backend, error) {
 	_, adopts := drv.(driver.Adopter)
-	batching := !options.Sync && !config.Exact
+	batching := !options.Sync
 	b := &Backend{
 		driver:   drv,
 		host:     host,

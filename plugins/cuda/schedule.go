@@ -147,7 +147,7 @@ func (b *Backend) chooseStream(q *queue, long bool) (*stream, error) {
 	if s := d.recent; s != nil && s.taker != nil && b.batching && suits(s, s.done) {
 		return s, nil
 	}
-	if !q.inOrder && !b.config.Exact {
+	if !q.inOrder {
 		if s := b.reuseStream(q); s != nil {
 			return s, nil
 		}
