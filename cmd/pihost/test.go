@@ -27,6 +27,8 @@ type testFlags struct {
 	sync, check     bool
 	seed            uint64
 	inject          []string
+	unconfined      bool
+	limits          host.Limits
 	pattern, junit  string
 	asJSON, verbose bool
 }
@@ -37,7 +39,7 @@ func newTestCommand() *cobra.Command {
 		Use:   "test [flags] [PATH...]",
 		Short: "Run tests over a matrix of backends and profiles",
 		Long: `Run tests over a matrix of backends and profiles, each in its own processes.
-A PATH is a guest, a description (NAME.test.toml), or a folder of them.
+A PATH is a guest (.wasm or .pi), a description (NAME.test.toml), or a folder of them.
 With no PATH, run the five founding reports, fixed and reverted.
 
 The exit status is 1 if a test ended otherwise than it expects, and 125 if one could not run.`,
@@ -66,6 +68,8 @@ The exit status is 1 if a test ended otherwise than it expects, and 125 if one c
 	flags.StringVar(&f.junit, "junit", "", "write the results to `FILE` as JUnit XML")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON instead of the grid")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every test's output and replay command")
+	flags.BoolVar(&f.unconfined, "unconfined", false, "leave the guests' processes your rights, as for run")
+	registerLimits(flags, &f.limits)
 	return cmd
 }
 
@@ -74,6 +78,7 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	options.SeedChosen, options.Flags = cmd.Flags().Changed("seed"), flagsToRepeat(cmd.Flags())
 	cases, err := f.cases(paths)
 	if err != nil {
 		return err
@@ -122,8 +127,23 @@ func (f *testFlags) suiteOptions() (suite.Options, error) {
 	}
 	config, err := f.config(os.Stderr)
 	config.Sync, config.Check, config.Seed, config.Inject = f.sync, f.check, f.seed, f.inject
-	options.Config, options.Backends, options.AspectsPath = config, f.backends, f.aspects
+	config.Limits, config.Unconfined = f.limits, f.unconfined
+	options.Config, options.Backends = config, f.backends
 	return options, err
+}
+
+// flagsToRepeat returns those of the given flags that every replay command needs as they are.
+func flagsToRepeat(given *pflag.FlagSet) (words []string) {
+	var limitFlags pflag.FlagSet
+	registerLimits(&limitFlags, new(host.Limits))
+	given.Visit(func(flag *pflag.Flag) {
+		if size, ok := flag.Value.(*host.Bytes); ok { // whose text is rounded
+			words = append(words, fmt.Sprintf("--%s=%d", flag.Name, uint64(*size)))
+		} else if flag.Name == "aspects" || flag.Name == "unconfined" || limitFlags.Lookup(flag.Name) != nil {
+			words = append(words, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	return words
 }
 
 func (f *testFlags) cases(paths []string) (cases []suite.Case, err error) {

@@ -7,27 +7,26 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/plain"
 )
 
-// drainLimit ends the wait for output if a child of a backend still holds the pipe.
-const drainLimit = 10 * time.Second
-
 // attempt runs one cell with one seed.
 func (o *Options) attempt(ctx context.Context, cell Result, seed uint64) Result {
 	start, c := time.Now(), cell.test
-	config := cell.target.configure(o.Config)
-	config.Seed, config.Sync, config.Shared = seed, config.Sync || c.sync, cmp.Or(c.shared, config.Shared)
-	config.Reverted, config.Inject = slices.Concat(config.Reverted, c.reverted), slices.Concat(config.Inject, c.inject)
-	config.Args, config.Env = append([]string{filepath.Base(c.guest.name)}, c.args...), c.env
+	config := cell.target.configure(c.configure(o.Config))
+	config.Seed = seed
+	if !cell.Simulated {
+		config.Pool = o.pool
+	}
 	limit := cmp.Or(c.timeout, o.Timeout)
 
 	output := newTranscript(c.output)
@@ -48,12 +47,13 @@ func (o *Options) attempt(ctx context.Context, cell Result, seed uint64) Result 
 
 // execute writes pihost's own messages to output as well as the guest's.
 func (c *Case) execute(ctx context.Context, config host.Config, limit time.Duration, output io.Writer) (host.Result, error) {
-	module, err := c.guest.read(int64(host.Limits{}.WithDefaults().ModuleSize))
+	maxSize := int64(config.Limits.WithDefaults().ModuleSize)
+	module, err := c.guest.read(maxSize)
 	if err != nil {
 		return host.Result{}, err
 	}
 	if c.stdin.name != "" {
-		input, err := c.stdin.read(int64(host.Limits{}.WithDefaults().ModuleSize))
+		input, err := c.stdin.read(maxSize)
 		if err != nil {
 			return host.Result{}, err
 		}
@@ -87,8 +87,12 @@ func runInto(ctx context.Context, module []byte, config host.Config, output io.W
 	config.Stdout, config.Stderr = writer, writer
 	result, err := host.Run(ctx, module, config)
 	writer.Close()
-	_ = reader.SetReadDeadline(time.Now().Add(drainLimit))
+	// A pooled backend may hold the pipe for a while yet, but the run's output is all in it.
+	_ = reader.SetReadDeadline(time.Now())
 	copying.Wait()
+	_ = reader.SetReadDeadline(time.Time{})
+	unread, _ := unix.IoctlGetInt(int(reader.Fd()), unix.TIOCINQ)
+	_, _ = io.CopyN(output, reader, int64(unread))
 	return result, err
 }
 
@@ -146,17 +150,17 @@ func (o *Options) replay(cell *Result, config host.Config, limit time.Duration) 
 			}
 		}
 	}
-	if t.backend == host.Mock {
+	if t.backend == host.Mock && !t.inline {
 		add("--profile", t.Name)
 	} else {
-		add("--backend", t.Name)
+		add("--backend", t.backend)
 	}
 	if t.Simulated {
 		add("--seed", fmt.Sprint(config.Seed))
 	}
 	add("--device", config.Filters.Device)
 	add("--shared", string(config.Shared))
-	add("--aspects", o.AspectsPath)
+	words = append(words, o.Flags...)
 	add("--revert", config.Reverted...)
 	add("--inject", config.Inject...)
 	add("--env", config.Env...)
@@ -170,6 +174,7 @@ func (o *Options) replay(cell *Result, config host.Config, limit time.Duration) 
 	if c.guest.builtin() {
 		return plain.Command(words)
 	}
+	words = append(words, c.asks.overruled(config)...)
 	if strings.HasPrefix(c.guest.path(), "-") {
 		words = append(words, "--")
 	}

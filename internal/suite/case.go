@@ -3,11 +3,14 @@
 package suite
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/aspects"
 	"github.com/pihost/pihost/plugins"
 )
@@ -36,7 +39,8 @@ type Case struct {
 	args, env    []string
 	reverted     []string
 	inject       []string
-	sync         bool
+	sync         *bool
+	asks         textOptions
 	// shared and timeout are zero where the command line decides.
 	shared  plugins.SharedMode
 	timeout time.Duration
@@ -56,10 +60,32 @@ func (c *Case) isFor(t *Target) bool {
 	if slices.ContainsFunc(c.profiles, t.same) {
 		return true
 	}
-	if t.private {
-		return false
+	if len(c.profiles)+len(c.backends) > 0 {
+		return !t.private && containsFold(c.backends, t.Backend)
 	}
-	return len(c.profiles)+len(c.backends) == 0 || containsFold(c.backends, t.Backend)
+	if c.asks.profile != nil && t.implied {
+		return t.same(*c.asks.profile)
+	}
+	return !t.private
+}
+
+// configure adds the case's settings to the command line's.
+func (c *Case) configure(config host.Config) host.Config {
+	either := func(described, asked []string) []string {
+		if described != nil {
+			return described
+		}
+		return asked
+	}
+	config.Reverted = slices.Concat(config.Reverted, either(c.reverted, c.asks.reverted))
+	config.Inject = slices.Concat(config.Inject, either(c.inject, c.asks.inject))
+	config.Sync = config.Sync || *cmp.Or(c.sync, &c.asks.sync)
+	config.Check = config.Check && !c.asks.unchecked
+	config.Shared = cmp.Or(c.shared, config.Shared, c.asks.shared)
+	config.Filters.Device = cmp.Or(config.Filters.Device, c.asks.device)
+	config.Args, config.Env = append([]string{filepath.Base(c.guest.name)}, c.args...), c.env
+	config.Folder = c.guest.realFolder()
+	return config
 }
 
 // obstacle says why the case cannot run on a device, or is empty.

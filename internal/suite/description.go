@@ -67,12 +67,16 @@ func casesOf(source file, text []byte) ([]Case, error) {
 	}
 	stem := trimSuffix(trimSuffix(source.name, ".toml"), ".test")
 	base := Case{Name: source.sibling(stem).path(), Expect: Passed, source: source.path(), guest: source.sibling(stem + guestSuffix)}
-	s := section{decoded: decoded, source: source, profiles: map[string]Target{}}
+	if text := source.sibling(stem + textSuffix); base.guest.check() != nil && text.check() == nil {
+		base.guest = text
+	}
+	s := section{decoded: decoded, source: source, profiles: map[string]Target{}, options: map[string]textOptions{}}
 	if err := s.apply(d.settings, &base); err != nil {
 		return nil, err
 	}
 	if len(d.Cases) == 0 {
-		return []Case{base}, s.checkGuest(base)
+		err := s.settleGuest(&base)
+		return []Case{base}, err
 	}
 	cases := make([]Case, len(d.Cases))
 	names := map[string]bool{}
@@ -88,7 +92,7 @@ func casesOf(source file, text []byte) ([]Case, error) {
 		if err := s.apply(entry.settings, &cases[i]); err != nil {
 			return nil, err
 		}
-		if err := s.checkGuest(cases[i]); err != nil {
+		if err := s.settleGuest(&cases[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -101,22 +105,31 @@ type section struct {
 	source  file
 	prefix  string
 	err     error
-	// profiles holds the files read so far, which many cases may name.
+	// These hold the files read so far, which many cases may name.
+	options  map[string]textOptions
 	profiles map[string]Target
 }
 
-// checkGuest is for the guest that a description implies by its own name.
-func (s *section) checkGuest(c Case) error {
-	if err := c.guest.check(); err != nil {
-		s.refuse("guest", fmt.Errorf("%w: name the guest with guest = \"FILE\"", err))
+// settleGuest also checks the guest that a description implies by its own name.
+func (s *section) settleGuest(c *Case) error {
+	options, ok := s.options[c.guest.path()]
+	if !ok {
+		err := c.guest.check()
+		if err != nil {
+			err = fmt.Errorf("%w: name the guest with guest = \"FILE\"", err)
+		} else {
+			options, err = readOptions(c.guest)
+		}
+		s.refuse("guest", err)
 	}
+	c.asks, s.options[c.guest.path()] = options, options
 	return s.err
 }
 
 func (s *section) apply(from settings, c *Case) error {
 	set(&c.guest, from.Guest, func(name string) file { return s.file("guest", name) })
 	set(&c.stdin, from.Stdin, func(name string) file { return s.file("stdin", name) })
-	set(&c.sync, from.Sync, itself)
+	c.sync = cmp.Or(from.Sync, c.sync)
 	set(&c.shared, from.Shared, s.sharedMode)
 	set(&c.timeout, from.Timeout, s.timeout)
 	set(&c.Expect, from.Expect, s.ending)
@@ -140,8 +153,6 @@ func (s *section) apply(from settings, c *Case) error {
 	}
 	return s.err
 }
-
-func itself[T any](value T) T { return value }
 
 func set[From, To any](to *To, from *From, convert func(From) To) {
 	if from != nil {

@@ -67,7 +67,7 @@ func TestCasesStartFromTheTop(t *testing.T) {
 	}
 	gh200, _ := profileTarget("gh200")
 	second := first
-	second.Name, second.Expect, second.args, second.sync = "t/x:2", BackendDied, []string{}, true
+	second.Name, second.Expect, second.args, second.sync = "t/x:2", BackendDied, []string{}, new(true)
 	second.reverted, second.profiles, second.backends = []string{"advice-reset"}, []Target{gh200}, nil
 	if want := []Case{first, second}; !reflect.DeepEqual(cases, want) {
 		t.Errorf("got  %+v\nwant %+v", cases, want)

@@ -17,6 +17,7 @@ import (
 const (
 	descriptionSuffix = ".test.toml"
 	guestSuffix       = ".wasm"
+	textSuffix        = ".pi"
 )
 
 // Builtin returns the project's own reproductions.
@@ -70,7 +71,8 @@ func loadPath(path string) ([]Case, error) {
 	case hasSuffix(path, ".toml"):
 		return loadDescription(path)
 	}
-	return []Case{bareCase(path)}, nil
+	c, err := bareCase(path)
+	return []Case{c}, err
 }
 
 func loadFolder(folder string) ([]Case, error) {
@@ -87,7 +89,7 @@ func loadFolder(folder string) ([]Case, error) {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case hidden || entry.IsDir():
-		case hasSuffix(name, guestSuffix):
+		case hasSuffix(name, guestSuffix) || hasSuffix(name, textSuffix):
 			guests = append(guests, path)
 		case hasSuffix(name, descriptionSuffix):
 			described, err := loadDescription(path)
@@ -103,12 +105,17 @@ func loadFolder(folder string) ([]Case, error) {
 		return nil, err
 	}
 	for _, path := range guests {
-		if !used[path] {
-			cases = append(cases, bareCase(path))
+		if used[path] {
+			continue
 		}
+		c, err := bareCase(path)
+		if err != nil {
+			return nil, err
+		}
+		cases = append(cases, c)
 	}
 	if len(cases) == 0 {
-		return nil, fmt.Errorf("%s holds no test: no *%s and no *%s", folder, descriptionSuffix, guestSuffix)
+		return nil, fmt.Errorf("%s holds no test: no *%s, *%s or *%s", folder, descriptionSuffix, guestSuffix, textSuffix)
 	}
 	slices.SortStableFunc(cases, func(a, b Case) int { return strings.Compare(a.source, b.source) })
 	return cases, nil
@@ -122,8 +129,10 @@ func loadDescription(path string) ([]Case, error) {
 	return parseDescription(file{folder: filepath.Dir(path), name: filepath.Base(path)}, text)
 }
 
-func bareCase(path string) Case {
-	return Case{Name: path, source: path, guest: file{folder: filepath.Dir(path), name: filepath.Base(path), trusted: true}, Expect: Passed}
+func bareCase(path string) (Case, error) {
+	guest := file{folder: filepath.Dir(path), name: filepath.Base(path), trusted: true}
+	asks, err := readOptions(guest)
+	return Case{Name: path, source: path, guest: guest, asks: asks, Expect: Passed}, err
 }
 
 func hasSuffix(name, suffix string) bool { return trimSuffix(name, suffix) != name }
@@ -148,6 +157,16 @@ type file struct {
 func (f file) builtin() bool { return f.folder == "" }
 
 func (f file) path() string { return filepath.Join(f.folder, f.name) }
+
+// realFolder is where a .pi file's own references lead. It is empty if there is no such place.
+func (f file) realFolder() string {
+	target, err := filepath.EvalSymlinks(f.path())
+	if info, statErr := os.Stat(target); f.builtin() || err != nil || statErr != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	folder, _ := filepath.Abs(filepath.Dir(target))
+	return folder
+}
 
 func (f file) sibling(name string) file { return file{folder: f.folder, name: name} }
 

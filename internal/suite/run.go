@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,16 +19,21 @@ type Options struct {
 	Backends, Profiles []string
 	// Config is what every run starts from. A case adds to its Reverted and Inject.
 	Config host.Config
-	// AspectsPath is the file behind Config.AspectTable, for replay commands.
-	AspectsPath string
+	// Flags are those behind Config's AspectTable, Limits and Unconfined, for replay commands.
+	Flags []string
 	// Timeout is for the cases that set none.
 	Timeout time.Duration
 	// Seeds is how many seeds a simulated cell tries, from Config.Seed up. Like Jobs, it is at least 1.
 	Seeds uint64
-	Jobs  int
-	Shard Shard
+	// SeedChosen makes Config.Seed overrule a .pi file's.
+	SeedChosen bool
+	Jobs       int
+	Shard      Shard
 	// Progress, unless nil, hears of each finished run, one at a time.
 	Progress func(Progress)
+
+	// pool hides a real driver's start and exit behind the other runs.
+	pool *host.Pool
 }
 
 // Progress counts runs, of which a cell has one for each seed.
@@ -57,6 +63,8 @@ func Run(ctx context.Context, cases []Case, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.pool = host.NewPool(options.Jobs)
+	defer options.pool.Close()
 	(&scheduler{Options: options}).runAll(ctx, cells)
 	report := &Report{Format: reportFormat, Results: cells, Interrupted: ctx.Err() != nil, Elapsed: time.Since(start)}
 	for i := range cases {
@@ -125,9 +133,13 @@ func (s *scheduler) runAll(ctx context.Context, cells []Result) {
 	for i := range cells {
 		cell := &cells[i]
 		planned, seeds := *cell, s.seedsOf(cell)
+		first := s.Config.Seed
+		if !s.SeedChosen {
+			first = cmp.Or(planned.test.asks.seed, first)
+		}
 		for n := uint64(0); n < seeds && ctx.Err() == nil && !s.giveUp(cell, seeds-n); n++ {
 			running.Go(func() error {
-				if run := s.attempt(ctx, planned, s.Config.Seed+n); ctx.Err() == nil {
+				if run := s.attempt(ctx, planned, first+n); ctx.Err() == nil {
 					s.record(cell, run)
 				}
 				return nil

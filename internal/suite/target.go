@@ -33,6 +33,8 @@ type Target struct {
 	profile []byte
 	// private marks a profile file that is there only for the cases that name it.
 	private bool
+	// inline marks one that a .pi file holds, and implied a profile that the command line does not name.
+	inline, implied bool
 	// device is nil if the filters leave none.
 	device *plugins.Device
 }
@@ -70,20 +72,28 @@ func targetsOf(backends, profiles []string, cases []Case) ([]*Target, error) {
 		if err != nil {
 			return nil, err
 		}
+		target.implied = everyProfile
 		add(target)
+	}
+	addNamed := func(named Target) {
+		if everyProfile && !slices.ContainsFunc(targets, func(t *Target) bool { return t.same(named) }) {
+			named.implied = true
+			add(named)
+		}
 	}
 	for i := range cases {
 		for _, named := range cases[i].profiles {
-			if everyProfile && !slices.ContainsFunc(targets, func(t *Target) bool { return t.same(named) }) {
-				add(named)
-			}
+			addNamed(named)
+		}
+		if own := cases[i].asks.profile; own != nil {
+			addNamed(*own)
 		}
 	}
 	return targets, nil
 }
 
 func (t *Target) same(other Target) bool {
-	return t.backend == other.backend && bytes.Equal(t.profile, other.profile)
+	return t.backend == other.backend && t.inline == other.inline && bytes.Equal(t.profile, other.profile)
 }
 
 func (t *Target) kind() string {

@@ -8,5 +8,5 @@ import "embed"
 
 // Files holds the test descriptions and their guests.
 //
-//go:embed *.test.toml *.wasm
+//go:embed *.test.toml *.wasm *.pi
 var Files embed.FS
