@@ -26,6 +26,7 @@ type allocations struct {
 	moving []*allocation
 
 	deviceQuota, pinnedQuota quota
+	spareAllocations         spares[allocation]
 }
 
 type allocation struct {
@@ -45,12 +46,17 @@ type allocation struct {
 	slabs []*slab
 	// fewSlabs is the storage of slabs for all but large host allocations.
 	fewSlabs [2]*slab
+	block    *block
 
 	mirrored bool
 	// wantsMirror is where advice would have a mirrored allocation be.
 	wantsMirror bool
 
-	lastUse *event
+	// lastUse is the latest command known to use it, unless that event has been reused for another serial.
+	lastUse       *event
+	lastUseSerial uint64
+	// kept says that something may point at it after it has retired.
+	kept bool
 	// announced says that the backend has been told of the free.
 	freed, announced bool
 	freedBy          wire.Caller
@@ -66,16 +72,22 @@ func (a *allocation) String() string {
 
 func alignUp(n, alignment uint64) uint64 { return (n + alignment - 1) &^ (alignment - 1) }
 
+func (s *Session) newAllocation(c *context, d *device, kind abi.MemType, size uint64, storage abi.GuestPtr) *allocation {
+	a := s.spareAllocations.get()
+	*a = allocation{context: c, device: d, kind: kind, size: size, storage: storage, caller: s.caller}
+	return a
+}
+
 func (s *Session) usmHostAlloc(out *abi.USMPtr, c *context, properties []property[uint64], size uint64, alignment uint32, storage abi.GuestPtr, storageSize uint64) error {
-	return s.allocate(out, &allocation{context: c, kind: abi.MemHost, size: size, storage: storage}, properties, alignment, storageSize)
+	return s.allocate(out, s.newAllocation(c, nil, abi.MemHost, size, storage), properties, alignment, storageSize)
 }
 
 func (s *Session) usmSharedAlloc(out *abi.USMPtr, c *context, d *device, properties []property[uint64], size uint64, alignment uint32, storage abi.GuestPtr, storageSize uint64) error {
-	return s.allocate(out, &allocation{context: c, device: d, kind: abi.MemShared, size: size, storage: storage}, properties, alignment, storageSize)
+	return s.allocate(out, s.newAllocation(c, d, abi.MemShared, size, storage), properties, alignment, storageSize)
 }
 
 func (s *Session) usmDeviceAlloc(out *abi.USMPtr, c *context, d *device, properties []property[uint64], size uint64, alignment uint32) error {
-	return s.allocate(out, &allocation{context: c, device: d, kind: abi.MemDevice, size: size}, properties, alignment, 0)
+	return s.allocate(out, s.newAllocation(c, d, abi.MemDevice, size, 0), properties, alignment, 0)
 }
 
 func (s *Session) usmPitchedAlloc(out *abi.USMPtr, pitchOut *uint64, c *context, d *device, properties []property[uint64], width, height uint64, elementSize uint32) error {
@@ -169,7 +181,6 @@ func (s *Session) placeView(a *allocation, alignment uint32, storageSize uint64)
 
 func (s *Session) allocate(out *abi.USMPtr, a *allocation, properties []property[uint64], alignment uint32, storageSize uint64) error {
 	c, b := a.context, a.context.backend
-	a.caller = s.caller
 	if err := a.check(properties, alignment); err != nil {
 		return err
 	}

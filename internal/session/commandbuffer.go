@@ -143,6 +143,7 @@ func (s *Session) enqueueCommandBuffer(b *commandBuffer, q *queue, waits []*even
 		if e == nil {
 			e, _ = s.newEvent(q, false)
 		}
+		e.kept = true
 		s.submit(e, &w, waits)
 		return e
 	}

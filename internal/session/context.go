@@ -18,9 +18,10 @@ type context struct {
 	unfinished chain[event]
 	// retiring holds freed allocations, in order, that commands may still use.
 	retiring []*allocation
-	classes  map[classKey]*sizeClass
-	pins     pins
-	imports  map[abi.USMPtr][]*slab
+	// heaps has a place for each device.
+	heaps   []*heap
+	pins    pins
+	imports map[abi.USMPtr][]*slab
 }
 
 func (c *context) String() string { return fmt.Sprintf("context %d", c.handle) }
@@ -62,7 +63,7 @@ func (s *Session) contextCreate(properties []property[int32], devices []*device,
 			return abi.Errorf(abi.ErrInvalidPlatform, "%v is not of platform %d", devices[0], property.value)
 		}
 	}
-	c := &context{id: s.newObjectID(), classes: map[classKey]*sizeClass{}, imports: map[abi.USMPtr][]*slab{}}
+	c := &context{id: s.newObjectID(), heaps: make([]*heap, len(devices)), imports: map[abi.USMPtr][]*slab{}}
 	request := plugins.Context{ID: c.id}
 	for _, d := range devices {
 		if d.platform != p {

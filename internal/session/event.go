@@ -23,8 +23,8 @@ type event struct {
 	code  *lifetime
 	// callbacksOwed counts its callbacks that have not yet returned.
 	callbacksOwed uint32
-	// named says that it has been in a wait list.
-	named       bool
+	// named says that it has been in a wait list, and kept that something may point at it after its end and its release.
+	named, kept bool
 	usesMirrors bool
 	rare        *eventExtras
 }
@@ -166,5 +166,13 @@ func (s *Session) forget(e *event) {
 		if e.status == abi.EventRunning && !e.named && e.rare == nil {
 			e.backend.Unwatch(e.id)
 		}
+		s.recycle(e)
+	}
+}
+
+// recycle is called when an event ends and when its handle does, and acts on the later.
+func (s *Session) recycle(e *event) {
+	if e.refs == 0 && e.callbacksOwed == 0 && e.finished() && e.rare == nil && !e.kept {
+		s.spareEvents.put(e)
 	}
 }

@@ -23,7 +23,7 @@ func (s *Session) usmFree(c *context, ptr abi.USMPtr) error {
 	case region != a.address:
 		return abi.Errorf(abi.ErrInvalidValue, "%#x is %d bytes into %v, not its start", ptr, region-a.address, a)
 	}
-	if e := a.lastUse; e != nil && s.config.Options.Check && !s.seenToEnd(e) {
+	if e := a.lastUse; e != nil && e.serial == a.lastUseSerial && s.config.Options.Check && !s.seenToEnd(e) {
 		s.warn(plugins.Finding{
 			Kind:    "free-before-wait",
 			Message: fmt.Sprintf("a %s allocation is freed with no wait for the %v that uses it; pihost keeps it until then, but a native runtime need not", kindNames[a.kind], e.caller.Call),
@@ -32,7 +32,7 @@ func (s *Session) usmFree(c *context, ptr abi.USMPtr) error {
 	}
 	a.freed, a.freedBy, a.freedAt, a.lastUse = true, s.caller, s.serial, nil
 	if c.backend.Steps {
-		s.unannounced = append(s.unannounced, a)
+		a.kept, s.unannounced = true, append(s.unannounced, a)
 		s.announceFrees()
 	}
 	c.retiring = append(c.retiring, a)
@@ -76,14 +76,14 @@ func (s *Session) retire(c *context) {
 			s.views.remove(uint64(a.view), a.viewSize)
 			s.returned = append(s.returned, a.storage)
 		}
-		switch {
-		case a.id != 0:
+		if a.id != 0 {
 			a.announce()
 			c.backend.releaseMemory(a.id)
-		case a.kind == abi.MemDevice:
-			a.slabs[0].putBack(a.address)
-		default:
-			leave(a.slabs)
+		} else if a.block != nil {
+			a.block.slab.heap.give(a.block)
+		}
+		if leave(a.slabs); a.id == 0 && !a.kept {
+			s.spareAllocations.put(a)
 		}
 		c.drop()
 	}

@@ -47,6 +47,7 @@ func (s *Session) holdBack(e *event, w *work, waits []*event) bool {
 		return false
 	}
 
+	keep(waits)
 	e.extras().held = &heldCommand{work: w.clone(), waits: slices.Clone(waits), blockers: blockers}
 	s.held++
 	q.held++
@@ -94,5 +95,11 @@ func (s *Session) sendReady() {
 		if b.Steps {
 			s.sync(b)
 		}
+	}
+}
+
+func keep(events []*event) {
+	for _, e := range events {
+		e.kept = true
 	}
 }

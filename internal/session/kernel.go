@@ -115,7 +115,9 @@ func (k *kernel) wrongSize(index uint32, given any) error {
 func (k *kernel) record(index uint32, arg argument, pointee *allocation) {
 	old := k.args[index]
 	arg.set = true
-	k.args[index], k.pointees[index] = arg, pointee
+	if k.args[index], k.pointees[index] = arg, pointee; pointee != nil {
+		pointee.kept = true
+	}
 	if !old.set {
 		k.unset--
 	}

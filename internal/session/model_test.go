@@ -103,15 +103,40 @@ func TestSpansAgreeWithAnArray(t *testing.T) {
 	}
 }
 
-func TestSlotsWasteLittle(t *testing.T) {
+func TestHeapBlocksNeverOverlapAndMergeAgain(t *testing.T) {
+	const start, size = 1<<32 + leastAlignment, largestSlab
 	random := rand.New(rand.NewPCG(7, 8))
-	for range 50_000 {
-		size, alignment := 1+random.Uint64N(1<<random.IntN(37)), uint64(leastAlignment)<<random.IntN(10)
-		slot := slotSize(size, alignment)
-		slab := slabSize(slot)
-		if slot < size || slot%alignment != 0 || slot > size+size/8+alignment || slab%slabUnit != 0 || slab < slot || slab%slot > slab/8 {
-			t.Fatalf("%d bytes aligned to %d get a slot of %d in a slab of %d", size, alignment, slot, slab)
+	var h heap
+	whole := &block{address: start, size: size}
+	h.addFree(whole)
+	var live []*block
+	var taken spans[*block]
+	var used uint64
+	for step := 0; step < 100_000 || len(live) > 0; step++ {
+		if step >= 100_000 || len(live) > 0 && random.IntN(2) == 0 {
+			i := random.IntN(len(live))
+			b := live[i]
+			live[i], live, used = live[len(live)-1], live[:len(live)-1], used-b.size
+			taken.remove(b.address, b.size)
+			h.give(b)
+			continue
 		}
+		want, alignment := alignUp(1+random.Uint64N(1<<random.IntN(21)), leastAlignment), uint64(leastAlignment)<<random.IntN(9)
+		b := h.take(want, alignment)
+		if b == nil {
+			if used < size/2 {
+				t.Fatalf("no room for %d bytes with only %d in use", want, used)
+			}
+			continue
+		}
+		if _, overlap := taken.overlap(b.address, b.size); overlap || b.size != want || b.address%alignment != 0 || b.address < start || b.address+b.size > start+size {
+			t.Fatalf("%d bytes aligned to %d got %d at %#x", want, alignment, b.size, b.address)
+		}
+		taken.add(b.address, b.size, b)
+		live, used = append(live, b), used+b.size
+	}
+	if h.take(size, leastAlignment) != whole {
+		t.Error("the free blocks did not merge into the slab's first")
 	}
 }
 

@@ -1,9 +1,6 @@
 package session
 
 import (
-	"math/bits"
-	"slices"
-
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
 )
@@ -26,14 +23,17 @@ type slab struct {
 	// idle is its place among the unused slabs, once users is back to zero.
 	idle link[slab]
 
-	// A device slab has a class and free slots, and a host slab a place in guest memory.
-	class *sizeClass
-	free  []abi.USMPtr
-	view  abi.GuestPtr
+	// A host slab has no device, and lies at view in guest memory.
+	device  *device
+	address abi.USMPtr
+	view    abi.GuestPtr
+	// heap is nil if a device slab holds just one allocation. Otherwise whole is its first block.
+	heap  *heap
+	whole *block
 }
 
 func (l *slab) pool() *idleSlabs {
-	if l.class != nil {
+	if l.device != nil {
 		return &l.context.backend.idleDevice
 	}
 	return &l.context.backend.idleHost
@@ -87,79 +87,11 @@ func (p *idleSlabs) releaseAll(c *context) {
 
 func (p *idleSlabs) release(l *slab) {
 	p.remove(l)
-	if l.class != nil {
-		l.class.open = slices.DeleteFunc(l.class.open, func(other *slab) bool { return other == l })
-	} else {
+	if l.device == nil {
 		l.context.pins.set(l, nil)
+	} else if l.heap != nil {
+		l.heap.removeFree(l.whole)
+		l.heap.size -= l.size
 	}
 	l.context.backend.releaseMemory(l.id)
-}
-
-// classKey packs a device, a slot size and an alignment, since a map is much faster with one word.
-type classKey uint64
-
-func keyOf(d *device, slot, alignment uint64) classKey {
-	// The slot is a multiple of leastAlignment, which leaves its low byte free.
-	return classKey(uint64(d.id)<<52 | slot | uint64(bits.TrailingZeros64(alignment)))
-}
-
-// sizeClass has the device slabs with slots of one size.
-type sizeClass struct {
-	// open are those with a free slot.
-	open []*slab
-}
-
-// slotSize rounds a size up by at most an eighth, so that few classes serve all sizes.
-func slotSize(size, alignment uint64) uint64 {
-	const steps, coarsest = 8, 16 * slabUnit
-	step := min(uint64(1)<<(bits.Len64(size)-1)/steps, coarsest)
-	return alignUp(size, max(step, alignment))
-}
-
-// carve places a device allocation in a slab.
-func (s *Session) carve(a *allocation, alignment uint64) error {
-	c := a.context
-	slot := slotSize(a.size, alignment)
-	key := keyOf(a.device, slot, alignment)
-	class := c.classes[key]
-	if class == nil {
-		class = new(sizeClass)
-		c.classes[key] = class
-	}
-	if len(class.open) == 0 {
-		request := plugins.Allocation{Kind: abi.MemDevice, Size: slabSize(slot), Alignment: alignment, Slab: true}
-		placement, err := s.askForMemory(c, a.device, &request)
-		if err != nil {
-			return err
-		}
-		l := &slab{id: request.ID, context: c, size: request.Size, class: class}
-		for i := request.Size / slot; i > 0; i-- {
-			l.free = append(l.free, placement.Address+abi.USMPtr((i-1)*slot))
-		}
-		class.open = append(class.open, l)
-	}
-	l := class.open[len(class.open)-1]
-	l.enter()
-	a.address, l.free = l.free[len(l.free)-1], l.free[:len(l.free)-1]
-	if len(l.free) == 0 {
-		class.open = class.open[:len(class.open)-1]
-	}
-	a.slabs = append(a.slabs, l)
-	return nil
-}
-
-// slabSize is the fewest units that slots fill to seven eighths.
-func slabSize(slot uint64) uint64 {
-	size := alignUp(slot, slabUnit)
-	for size%slot > size/8 {
-		size += slabUnit
-	}
-	return size
-}
-
-func (l *slab) putBack(slot abi.USMPtr) {
-	if l.free = append(l.free, slot); len(l.free) == 1 {
-		l.class.open = append(l.class.open, l)
-	}
-	leave([]*slab{l})
 }

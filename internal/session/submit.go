@@ -21,6 +21,8 @@ type commands struct {
 	// mirrorUsers counts the commands in flight that may use mirrored memory.
 	mirrorUsers int
 
+	spareEvents spares[event]
+
 	// Scratch space, which keeps the fast path free of allocations.
 	work       work
 	waitList   []*event
@@ -57,6 +59,11 @@ func (w *work) touch(dst, src *allocation) {
 func (w *work) clone() *work {
 	clone := *w
 	clone.Data, clone.touches = slices.Clone(w.Data), slices.Clone(w.touches)
+	for _, a := range w.ends {
+		if a != nil {
+			a.kept = true
+		}
+	}
 	return &clone
 }
 
@@ -96,7 +103,8 @@ func (s *Session) enqueueBlocking(q *queue, w *work, blocking bool, waits []*eve
 }
 
 func (s *Session) newEvent(q *queue, withHandle bool) (*event, error) {
-	e := &event{context: q.context, queue: q, caller: s.caller, status: abi.EventQueued}
+	e := s.spareEvents.get()
+	*e = event{context: q.context, queue: q, caller: s.caller, status: abi.EventQueued}
 	if e.backend = q.backend; withHandle {
 		if err := s.handles.room(); err != nil {
 			return nil, err
@@ -160,7 +168,7 @@ func (s *Session) submit(e *event, w *work, waits []*event) {
 	}
 	for _, a := range w.touches {
 		if a != nil {
-			a.lastUse = e
+			a.lastUse, a.lastUseSerial = e, e.serial
 		}
 	}
 	if s.observing != nil {
@@ -274,4 +282,5 @@ func (s *Session) finish(b *backend, id plugins.CommandID, done *wire.Completion
 	}
 	e.queue.unfinished--
 	e.queue.drop()
+	s.recycle(e)
 }

@@ -152,6 +152,8 @@ func (s *Session) awaitOr(g goal, conclude func(error) error) error {
 		case held != s.held: // the look freed commands, which the next must cover
 		case len(s.due) > 0 && (idle || len(s.suspended) == 0):
 			rest := g
+			rest.events = slices.Clone(g.events)
+			keep(rest.events)
 			return s.suspend(func() error { return s.awaitOr(rest, conclude) })
 		case idle:
 			s.deadlock(g)
