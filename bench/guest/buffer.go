@@ -11,13 +11,10 @@ import (
 )
 
 // buffer is memory of any kind.
-type buffer struct {
-	bytes pi.Slice[byte]
-	heap  []byte
-}
+type buffer struct{ bytes pi.Slice[byte] }
 
 func (b buffer) Close() error {
-	if b.heap != nil {
+	if b.ptr() < abi.FirstUSMPtr {
 		return nil
 	}
 	return b.bytes.Close()
@@ -28,12 +25,7 @@ func (b buffer) ptr() abi.USMPtr { return b.bytes.Ptr() }
 func (b buffer) part(at, size uint32) pi.Slice[byte] { return b.bytes.Slice(int(at), int(at+size)) }
 
 // view is nil for device memory.
-func (b buffer) view() []byte {
-	if b.heap != nil {
-		return b.heap
-	}
-	return b.bytes.View()
-}
+func (b buffer) view() []byte { return b.bytes.View() }
 
 func (b buffer) words() []uint32 {
 	view := b.view()
@@ -44,8 +36,7 @@ var memTypes = [...]abi.MemType{job.Device: abi.MemDevice, job.Host: abi.MemHost
 
 func (w *worker) allocate(kind job.Memory, size uint32) buffer {
 	if kind == job.Heap {
-		heap := make([]byte, size)
-		return buffer{pi.Guest(heap), heap}
+		return buffer{pi.Guest(make([]byte, size))}
 	}
 	return buffer{bytes: must(pi.Alloc[byte](w.Context, w.Device, memTypes[kind], int(size)))}
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"log"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,10 @@ import (
 )
 
 func launchStep(q pi.Queue, k pi.Kernel, at abi.USMPtr, items, arg uint32, after pi.Event) (pi.Event, error) {
-	return launch(q, bind(k, pointers{at}, items, arg), items, after)
+	check(k.SetPointer(0, at))
+	check(pi.SetArg(k, 1, items))
+	check(pi.SetArg(k, 2, arg))
+	return q.Launch(k, pi.Range{Global: []int{wholeGroups(items)}, Local: []int{job.Group}}, optional(&[1]pi.Event{after})...)
 }
 
 func isComplete(event pi.Event) bool {
@@ -41,8 +45,13 @@ func (w *worker) launchStream(q pi.Queue, b buffer, arg uint32) {
 		check(pi.SetArg(k, 3, w.Param))
 	}
 	var last pi.Event
+	plain := slices.Contains([]string{"plain", "loop", "spread", "bare"}, w.Mode)
 	w.startRound()
 	for i := range w.Count {
+		if plain { // spares the loop the comparisons of strings
+			w.hold(launchStep(q, k, b.ptr()+abi.USMPtr(stride*i), w.Size, arg+i, 0))
+			continue
+		}
 		switch w.Mode {
 		case "barrier":
 			w.hold(q.Barrier())
@@ -51,7 +60,7 @@ func (w *worker) launchStream(q pi.Queue, b buffer, arg uint32) {
 		case "advise":
 			w.hold(pi.Advise(q, b.bytes, abi.AdviceSetPreferredLocation))
 		}
-		done := w.hold(launchStep(q, k, b.ptr()+abi.USMPtr(stride*i), w.Size, arg+i, last))
+		done := w.hold(launchStep(q, k, b.ptr(), w.Size, arg+i, last))
 		switch w.Mode {
 		case "chain":
 			last = done
@@ -169,11 +178,12 @@ func blockingCopy(q pi.Queue, to, from pi.Slice[byte]) (event pi.Event, err erro
 }
 
 // fill is pi.Fill for a pattern whose size is known only at run time.
-func fill(q pi.Queue, to pi.Slice[byte], pattern []byte) (event pi.Event, err error) {
+func fill(q pi.Queue, at abi.USMPtr, size uint32, pattern []byte) (event pi.Event, err error) {
 	if len(pattern) == 1 {
-		return pi.Memset(q, to, pattern[0])
+		err = pi.Check(raw.USMEnqueueMemset(q.Handle, at, int32(pattern[0]), uint64(size), 0, nil, (*abi.Event)(&event)))
+	} else {
+		err = pi.Check(raw.USMEnqueueFill(q.Handle, at, &pattern[0], uint64(len(pattern)), uint64(size), 0, nil, (*abi.Event)(&event)))
 	}
-	err = pi.Check(raw.USMEnqueueFill(q.Handle, to.Ptr(), &pattern[0], uint64(len(pattern)), uint64(to.Len()), 0, nil, (*abi.Event)(&event)))
 	return event, err
 }
 
@@ -181,6 +191,7 @@ func (w *worker) copy() {
 	size := w.Count * w.Size
 	sourceSize := size + job.CopyShift*w.Rounds
 	q, from, to := w.newQueue(0), w.newBuffer(w.From, sourceSize, 1), w.newBuffer(w.To, size, 2)
+	rows, blocking := w.Mode == "rows", w.Mode == "blocking"
 	var old []buffer // kept, or the allocator would hand out the same pages again
 	for round := range w.Rounds {
 		if w.Mode == "first" && round > 0 {
@@ -194,11 +205,11 @@ func (w *worker) copy() {
 		w.startRound()
 		for at := uint32(0); at < size; at += w.Size {
 			dst, src := to.part(at, w.Size), from.part(job.CopyShift*round+at, w.Size)
-			switch w.Mode {
-			case "rows":
+			switch {
+			case rows:
 				width, height, pitch := int(w.Param-job.RowGap), int(w.Size/w.Param), int(w.Param)
 				w.hold(pi.Copy2D(q, dst.Grid(width, height, pitch), src.Grid(width, height, pitch)))
-			case "blocking":
+			case blocking:
 				w.hold(blockingCopy(q, dst, src))
 			default:
 				w.hold(pi.Copy(q, dst, src))
@@ -213,12 +224,13 @@ func (w *worker) copy() {
 }
 
 func (w *worker) fill() {
-	places := w.Places()
+	places, data := w.Places(), job.Data(0)
+	data = data[:cap(data)] // two periods, so that a pattern can start anywhere in the first
 	q, b := w.newQueue(0), w.newBuffer(w.To, places*w.Size, 0)
 	for round := range w.Rounds {
 		w.startRound()
 		for i := range w.Count {
-			w.hold(fill(q, b.part(i%places*w.Size, w.Size), job.Data(1 + round + i)[:w.Param]))
+			w.hold(fill(q, b.ptr()+abi.USMPtr(i%places*w.Size), w.Size, data[4*((1+round+i)%job.Period):][:w.Param]))
 		}
 		w.endRound(q)
 		w.absorbRound(round, b)
@@ -236,8 +248,8 @@ func (w *worker) alloc() {
 		w.startRound()
 		for i := range w.Count {
 			place, size := w.Allocation(round*w.Count + i)
-			check(live[place].Close())
-			live[place] = w.allocate(w.To, size)
+			check(live[place].bytes.Close())
+			live[place].bytes = must(pi.Alloc[byte](w.Context, w.Device, memTypes[w.To], int(size)))
 		}
 		w.endRound(w.Queue)
 	}
@@ -252,7 +264,7 @@ func (w *worker) alloc() {
 
 func (w *worker) query() {
 	b := w.newBuffer(job.Device, w.Size, 0)
-	filled := must(fill(w.Queue, b.part(0, w.Size), job.Data(0)[:1]))
+	filled := must(fill(w.Queue, b.ptr(), w.Size, job.Data(0)[:1]))
 	check(filled.Wait())
 	for range w.Rounds {
 		w.startRound()

@@ -25,7 +25,7 @@ func (w *worker) cg() {
 	}
 	for round := range w.Rounds {
 		w.startRound()
-		w.hold(fill(q, x.part(0, size), make([]byte, 4)))
+		w.hold(fill(q, x.ptr(), size, make([]byte, 4)))
 		w.hold(pi.Copy(q, r.bytes, b.part(0, size)))
 		w.hold(pi.Copy(q, p.bytes, b.part(0, size)))
 		dotProduct(rr[0].Ptr(), r, r)
@@ -101,7 +101,7 @@ func (w *worker) pipeline() {
 			if uploaded[slot] != 0 {
 				check(uploaded[slot].Wait())
 			}
-			copy(staging[slot].view(), source.heap[job.ChunkStride*i:])
+			copy(staging[slot].view(), source.view()[job.ChunkStride*i:])
 			uploaded[slot] = w.hold(pi.Copy(uploads, chunks[slot].bytes, staging[slot].bytes, optional(&[1]pi.Event{folded[slot]})...))
 			folded[slot] = w.hold(launch(work, bind(fold, pointers{total.ptr(), chunks[slot].ptr()}, w.Size), w.Size, uploaded[slot]))
 		}

@@ -113,6 +113,9 @@ func TestSuite(t *testing.T) {
 // The founding reports were about hints on machines unlike the default one.
 func TestEveryProfile(t *testing.T) {
 	t.Parallel()
+	if testing.Short() {
+		t.Skip("one profile is enough with -short")
+	}
 	for _, name := range profile.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -24,7 +24,11 @@ var (
 )
 
 // Targets lists every target. Those on real hardware skip where there is none.
+// With -short there is only the one that is most like a GPU, where the most runs at once.
 func Targets() []Target {
+	if testing.Short() {
+		return []Target{Unchecked}
+	}
 	return []Target{
 		Checking,
 		{Name: "mock-plain", Options: plugins.Options{Check: true, Shared: plugins.SharedPlain}},

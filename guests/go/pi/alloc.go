@@ -29,6 +29,14 @@ func Alloc[T any](c Context, d Device, kind abi.MemType, n int, options ...Alloc
 	if err := plainData[T](); err != nil {
 		return Slice[T]{}, err
 	}
+	if kind == abi.MemDevice && len(options) == 0 { // the commonest case saves a frame, which is dear in wasm
+		var ptr abi.USMPtr
+		size := byteCount[T](n)
+		if err := Check(raw.USMDeviceAlloc(&ptr, abi.Context(c), abi.Device(d), nil, size, 0)); err != nil {
+			return Slice[T]{}, err
+		}
+		return Slice[T]{span{context: c, ptr: ptr, size: size}}, nil
+	}
 	s, err := c.allocate(d, kind, byteCount[T](n), options)
 	return Slice[T]{s}, err
 }

@@ -21,9 +21,18 @@ func Check(result abi.Result) error {
 	return settle(result)
 }
 
+// waiting holds the outputs of a call that may return a ticket. Unlike a stack
+// it never moves, and it needs no lock: goroutines on wasm switch only at calls.
+var waiting struct {
+	event abi.Event
+	value uint64
+}
+
 func settle(result abi.Result) error {
 	for result > 0 {
+		ours := waiting // the callbacks make calls of their own
 		runCallbacks()
+		waiting = ours
 		result = raw.ResumeWait(int32(result))
 	}
 	if result == abi.Success {
@@ -34,38 +43,13 @@ func settle(result abi.Result) error {
 	return &abi.Error{Code: result, Message: goString(message[:])}
 }
 
-// outputs is heap memory for the results of a call that may return a ticket.
-type outputs struct {
-	event abi.Event
-	value uint64
-}
-
-// spare needs no lock, since goroutines on wasm switch only at calls.
-var spare *outputs
-
-func borrowOutputs() *outputs {
-	out := spare
-	spare = nil
-	if out == nil {
-		return new(outputs)
-	}
-	*out = outputs{}
-	return out
-}
-
-// settle ends the call and gives the outputs back for reuse.
-func (out *outputs) settle(result abi.Result) (outputs, error) {
-	err := Check(result)
-	spare = out
-	return *out, err
-}
-
 // first points at a list as the host wants it: null if it is empty.
 func first[To, From any](list []From) *To {
-	if len(list) == 0 {
-		return nil
+	data := unsafe.Pointer(unsafe.SliceData(list))
+	if len(list) == 0 { // written so as to need no jump, which is slow in Go's wasm
+		data = nil
 	}
-	return (*To)(unsafe.Pointer(&list[0]))
+	return (*To)(data)
 }
 
 func bytesOf[T any](value *T) *byte { return (*byte)(unsafe.Pointer(value)) }

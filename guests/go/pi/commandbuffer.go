@@ -25,8 +25,8 @@ func (c Context) NewCommandBuffer(d Device) (*CommandBuffer, error) {
 
 // Launch records a launch with the arguments that the kernel holds now.
 func (b *CommandBuffer) Launch(k Kernel, r Range, after ...abi.SyncPoint) (point abi.SyncPoint, err error) {
-	if err := r.check(); err != nil {
-		return 0, err
+	if !r.consistent() {
+		return 0, r.inconsistency()
 	}
 	err = Check(raw.CommandBufferNDRangeKernel(b.Handle, abi.Kernel(k), uint32(len(r.Global)), first[uint64](r.Offset), first[uint64](r.Global), first[uint64](r.Local),
 		uint32(len(after)), first[abi.SyncPoint](after), &point))
@@ -35,8 +35,8 @@ func (b *CommandBuffer) Launch(k Kernel, r Range, after ...abi.SyncPoint) (point
 
 // RecordCopy records a [Copy].
 func RecordCopy[T any](b *CommandBuffer, dst, src Slice[T], after ...abi.SyncPoint) (point abi.SyncPoint, err error) {
-	if err := sameLength(dst, src); err != nil {
-		return 0, err
+	if dst.size != src.size {
+		return 0, lengthsDiffer(dst, src)
 	}
 	err = Check(raw.CommandBufferMemcpyUSM(b.Handle, dst.ptr, src.ptr, src.size, uint32(len(after)), first[abi.SyncPoint](after), &point))
 	for _, s := range []span{dst.span, src.span} {

@@ -52,16 +52,18 @@ func (e Event) Wait() error { return Check(raw.EventsWait(1, (*abi.Event)(&e))) 
 
 // Status says how far the command has come. A negative status is the code that it failed with.
 func (e Event) Status() (abi.EventStatus, error) {
-	out := borrowOutputs()
-	got, err := out.settle(e.Query(abi.EventInfoCommandExecutionStatus, sizeOf[abi.EventStatus](), bytesOf(&out.value), nil))
-	return abi.EventStatus(got.value), err
+	if err := Check(e.Query(abi.EventInfoCommandExecutionStatus, sizeOf[abi.EventStatus](), bytesOf(&waiting.value), nil)); err != nil {
+		return 0, err
+	}
+	return abi.EventStatus(waiting.value), nil
 }
 
 // Time waits for the event and gives one of its times on the device's clock.
 func (e Event) Time(key abi.ProfilingInfo) (time.Duration, error) {
-	out := borrowOutputs()
-	got, err := out.settle(raw.EventGetProfilingInfo(abi.Event(e), key, sizeOf[uint64](), bytesOf(&out.value), nil))
-	return time.Duration(got.value), err
+	if err := Check(raw.EventGetProfilingInfo(abi.Event(e), key, sizeOf[uint64](), bytesOf(&waiting.value), nil)); err != nil {
+		return 0, err
+	}
+	return time.Duration(waiting.value), nil
 }
 
 // Retain adds a reference, which needs a Close of its own.

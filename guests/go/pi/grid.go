@@ -43,10 +43,9 @@ func Copy2D[T any](q Queue, dst, src Grid[T], after ...Event) (Event, error) {
 	if dst.width != src.width || dst.height != src.height {
 		return 0, abi.Errorf(abi.ErrInvalidBufferSize, "pi: cannot copy %d rows of %d elements into %d rows of %d", src.height, src.width, dst.height, dst.width)
 	}
-	out := borrowOutputs()
-	return q.settleCopy(out, dst.all.span, src.all.span,
+	return q.settleCopy(dst.all.span, src.all.span,
 		raw.USMEnqueueMemcpy2D(q.Handle, abi.False, dst.all.ptr, byteCount[T](dst.pitch), src.all.ptr, byteCount[T](src.pitch), byteCount[T](src.width), uint64(src.height),
-			uint32(len(after)), first[abi.Event](after), q.wanted(&out.event)))
+			uint32(len(after)), first[abi.Event](after), q.wanted(&waiting.event)))
 }
 
 // Fill2D enqueues setting every element of the rows to value.

@@ -4,6 +4,7 @@ package pi
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/guests/go/raw"
@@ -62,10 +63,13 @@ func (k Kernel) setAny(index int, arg any) error {
 
 // SetArg sets a by-value argument.
 func SetArg[T any](k Kernel, index int, value T) error {
-	if err := plainData[T](); err != nil {
-		return err
+	// With no generic helper, a value too small to hold a pointer costs only the call.
+	if unsafe.Sizeof(value) >= unsafe.Sizeof(&value) {
+		if err := plainData[T](); err != nil {
+			return err
+		}
 	}
-	return Check(raw.KernelSetArg(abi.Kernel(k), narrow(index), sizeOf[T](), bytesOf(&value)))
+	return Check(raw.KernelSetArg(abi.Kernel(k), narrow(index), uint64(unsafe.Sizeof(value)), (*byte)(unsafe.Pointer(&value))))
 }
 
 // SetPointer sets an argument to a USM pointer.
@@ -99,17 +103,24 @@ type Range struct {
 // Items is a range of n items in one dimension.
 func Items(n int) Range { return Range{Global: []int{n}} }
 
-func (r *Range) check() error {
-	if n := len(r.Global); len(r.Local) != 0 && len(r.Local) != n || len(r.Offset) != 0 && len(r.Offset) != n {
-		return abi.Errorf(abi.ErrInvalidWorkDimension, "pi: the range has %d global sizes, %d local sizes and %d offsets", n, len(r.Local), len(r.Offset))
-	}
-	return nil
+func (r *Range) consistent() bool {
+	// Each length is 0 or that of Global.
+	return len(r.Local)*(len(r.Local)-len(r.Global))|len(r.Offset)*(len(r.Offset)-len(r.Global)) == 0
+}
+
+func (r *Range) inconsistency() error {
+	return abi.Errorf(abi.ErrInvalidWorkDimension, "pi: the range has %d global sizes, %d local sizes and %d offsets", len(r.Global), len(r.Local), len(r.Offset))
 }
 
 // Launch enqueues a kernel with the arguments that it holds now.
 func (q Queue) Launch(k Kernel, r Range, after ...Event) (Event, error) {
-	if err := r.check(); err != nil {
-		return 0, err
+	return q.launch(k, &r, after)
+}
+
+// launch takes the range by address, so that where Launch is inlined it is not copied.
+func (q Queue) launch(k Kernel, r *Range, after []Event) (Event, error) {
+	if !r.consistent() {
+		return 0, r.inconsistency()
 	}
 	var event abi.Event
 	// An int has 64 bits on wasm, like a pi_size.

@@ -29,22 +29,28 @@ type batch struct {
 var pending struct {
 	sync.Mutex
 	batches map[abi.Queue]*batch
+	// last is the batch of lastQueue, which spares a run of copies the map.
+	last      *batch
+	lastQueue abi.Queue
 }
 
 // keep holds the Go memory of a span, if it has any, until the commands that
 // are on the queue now have ended.
 func (q Queue) keep(s span) {
-	if !s.inGuest() || s.size == 0 {
-		return
+	if s.inGuest() {
+		q.keepBuffer(s.view, s.size)
 	}
+}
+
+func (q Queue) keepBuffer(buffer unsafe.Pointer, size uint64) {
 	pending.Lock()
 	b := q.batch()
 	full := false
-	if !slices.Contains(b.buffers[max(0, len(b.buffers)-recentBuffers):], s.view) {
+	if !slices.Contains(b.buffers[max(0, len(b.buffers)-recentBuffers):], buffer) {
 		// One buffer never fills a batch, so a copy and a Finish cost no marker.
 		full = len(b.buffers) >= batchBuffers || b.bytes >= batchBytes
-		b.buffers = append(b.buffers, s.view)
-		b.bytes += s.size
+		b.buffers = append(b.buffers, buffer)
+		b.bytes += size
 	}
 	pending.Unlock()
 	if full {
@@ -54,6 +60,9 @@ func (q Queue) keep(s span) {
 
 // batch needs pending to be locked.
 func (q Queue) batch() *batch {
+	if pending.lastQueue == q.Handle && pending.last != nil {
+		return pending.last
+	}
 	b := pending.batches[q.Handle]
 	if b == nil {
 		if pending.batches == nil {
@@ -62,6 +71,7 @@ func (q Queue) batch() *batch {
 		b = new(batch)
 		pending.batches[q.Handle] = b
 	}
+	pending.lastQueue, pending.last = q.Handle, b
 	return b
 }
 
@@ -99,6 +109,7 @@ func (q Queue) retireBuffers() {
 	pending.Lock()
 	b := pending.batches[q.Handle]
 	delete(pending.batches, q.Handle)
+	pending.last = nil
 	pending.Unlock()
 	if b == nil || len(b.buffers) == 0 {
 		return

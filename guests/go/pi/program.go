@@ -108,7 +108,6 @@ func copyGlobal(call globalCall, q Queue, p Program, name string, offset uint64,
 	if err != nil {
 		return 0, err
 	}
-	out := borrowOutputs()
-	return q.settleCopy(out, other, span{},
-		call(q.Handle, abi.Program(p), &text[0], abi.False, other.size, offset, other.ptr, uint32(len(after)), first[abi.Event](after), q.wanted(&out.event)))
+	return q.settleCopy(other, span{},
+		call(q.Handle, abi.Program(p), &text[0], abi.False, other.size, offset, other.ptr, uint32(len(after)), first[abi.Event](after), q.wanted(&waiting.event)))
 }

@@ -28,7 +28,7 @@ func (q Queue) WithoutEvents() Queue { return Queue{Handle: q.Handle, withoutEve
 
 func (q Queue) wanted(event *abi.Event) *abi.Event {
 	if q.withoutEvents {
-		return nil
+		event = nil
 	}
 	return event
 }
@@ -51,9 +51,10 @@ func (q Queue) Barrier(after ...Event) (Event, error) {
 // Timestamp enqueues a marker whose event has times even if the queue does not
 // profile. It always makes an event.
 func (q Queue) Timestamp(after ...Event) (Event, error) {
-	out := borrowOutputs()
-	got, err := out.settle(raw.EnqueueTimestampRecordingExp(q.Handle, abi.False, uint32(len(after)), first[abi.Event](after), &out.event))
-	return Event(got.event), err
+	if err := Check(raw.EnqueueTimestampRecordingExp(q.Handle, abi.False, uint32(len(after)), first[abi.Event](after), &waiting.event)); err != nil {
+		return 0, err
+	}
+	return Event(waiting.event), nil
 }
 
 // Finish waits for every command of the queue.

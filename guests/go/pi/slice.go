@@ -50,8 +50,8 @@ func (s Slice[T]) At(i int) abi.USMPtr { return s.Slice(i, i+1).ptr }
 
 // Slice returns the elements from low up to high. It panics if they are out of range.
 func (s Slice[T]) Slice(low, high int) Slice[T] {
-	if low < 0 || high < low || high > s.Len() {
-		panic(fmt.Sprintf("pi: slice bounds [%d:%d] out of range with length %d", low, high, s.Len()))
+	if uint64(high) > uint64(s.Len()) || uint64(low) > uint64(high) {
+		panic(boundsError(low, high, s.Len()))
 	}
 	offset := uint64(low) * sizeOf[T]()
 	s.ptr += abi.USMPtr(offset)
@@ -60,6 +60,10 @@ func (s Slice[T]) Slice(low, high int) Slice[T] {
 		s.view = unsafe.Add(s.view, offset)
 	}
 	return s
+}
+
+func boundsError(low, high, length int) string {
+	return fmt.Sprintf("pi: slice bounds [%d:%d] out of range with length %d", low, high, length)
 }
 
 // View returns host or shared memory as a Go slice, with no copy, and nil for
@@ -76,7 +80,7 @@ func (s Slice[T]) View() []T {
 func (s Slice[T]) Close() error {
 	err := Check(raw.USMFree(abi.Context(s.context), s.ptr))
 	if s.view != nil {
-		storage.freed()
+		storage.freed(s.size)
 	}
 	return err
 }

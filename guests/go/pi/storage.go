@@ -23,8 +23,12 @@ const (
 
 // Sizes are rounded up to classes, so that close ones share blocks.
 const (
-	classBits          = 4
+	classBits          = 2
 	classesPerDoubling = 1 << classBits
+	// A small allocation also takes an idle block of up to four times its size. That
+	// keeps the pool compact, and each new page of it is slow to pin.
+	smallBlock = 4 << 20
+	reach      = 2 * classesPerDoubling
 )
 
 // sizeClass numbers the class of a size, and gives the size of its blocks.
@@ -35,20 +39,24 @@ func sizeClass(size uint64) (class int, rounded uint64) {
 }
 
 type block struct {
-	bytes []byte
-	next  *block // among the idle ones of its class
+	address abi.GuestPtr
+	class   int
+	bytes   []byte
+	next    *block // among the idle ones of its class
 }
-
-func (b *block) address() abi.GuestPtr { return addressOf(unsafe.Pointer(&b.bytes[0])) }
 
 // storagePool is the Go memory behind host and shared allocations.
 type storagePool struct {
 	sync.Mutex
 	// blocks keeps alive those that are idle and those that the host has not handed back.
-	blocks    map[abi.GuestPtr]*block
+	blocks map[abi.GuestPtr]*block
+	// recent has blocks by their hash, which is much faster than the map.
+	recent    [256]*block
 	idle      [32 * classesPerDoubling]*block
 	idleBytes uint64
-	unchecked uint64
+	// unchecked counts the bytes made since the last look at the heap, and
+	// unreclaimed those freed since the host was last asked for storage.
+	unchecked, unreclaimed uint64
 }
 
 var storage storagePool
@@ -65,36 +73,51 @@ func (p *storagePool) lend(size uint64, alignment uint32) (abi.GuestPtr, uint64)
 	if b == nil {
 		return 0, 0
 	}
-	return b.address(), needed
+	return b.address, needed
 }
+
+func hash(address abi.GuestPtr) uint8 { return uint8(address * 0x9E3779B1 >> 24) }
 
 func (p *storagePool) take(size uint64) *block {
 	class, rounded := sizeClass(size)
 	if rounded <= maxIdleStorage {
 		size = rounded
 	}
+	largest := class
+	if size < smallBlock {
+		largest += reach
+	}
 	if p.idle[class] == nil {
 		p.reclaim(abi.False)
 	}
-	// Go cannot survive a make that fails, so a full heap must be seen coming.
-	if p.idle[class] == nil && !p.canGrow(size) {
-		p.reclaim(abi.True)
-		if p.idle[class] == nil && !p.freeUp(size) {
-			return nil
-		}
-	}
-	b := p.idle[class]
-	if b != nil {
-		p.idle[class], b.next = b.next, nil
-		p.idleBytes -= size
+	if b := p.reuse(class, largest); b != nil {
 		return b
+	}
+	// Go cannot survive a make that fails, so a full heap must be seen coming.
+	if !p.canGrow(size) {
+		p.reclaim(abi.True)
+		if b := p.reuse(class, largest); b != nil || !p.freeUp(size) {
+			return b
+		}
 	}
 	if p.blocks == nil {
 		p.blocks = map[abi.GuestPtr]*block{}
 	}
-	b = &block{bytes: make([]byte, size)}
-	p.blocks[b.address()] = b
+	b := &block{class: class, bytes: make([]byte, size)}
+	b.address = addressOf(unsafe.Pointer(&b.bytes[0]))
+	p.blocks[b.address] = b
 	return b
+}
+
+func (p *storagePool) reuse(smallest, largest int) *block {
+	for class := smallest; class <= largest; class++ {
+		if b := p.idle[class]; b != nil {
+			p.idle[class], b.next = b.next, nil
+			p.idleBytes -= uint64(len(b.bytes))
+			return b
+		}
+	}
+	return nil
 }
 
 func (p *storagePool) canGrow(size uint64) bool {
@@ -128,15 +151,17 @@ func heapRoom() (growth, free uint64) {
 func (p *storagePool) dropIdle() {
 	for class, b := range p.idle {
 		for ; b != nil; b = b.next {
-			delete(p.blocks, b.address())
+			delete(p.blocks, b.address)
 		}
 		p.idle[class] = nil
 	}
+	clear(p.recent[:])
 	p.idleBytes = 0
 }
 
 // reclaim takes back what the host is done with, or with wait all that was freed.
 func (p *storagePool) reclaim(wait abi.Bool) {
+	p.unreclaimed = 0
 	var address abi.GuestPtr
 	for raw.USMReclaim(wait, &address) == abi.Success && address != 0 {
 		p.recycle(address)
@@ -144,9 +169,11 @@ func (p *storagePool) reclaim(wait abi.Bool) {
 }
 
 func (p *storagePool) recycle(address abi.GuestPtr) {
-	b := p.blocks[address]
-	if b == nil { // it is of an allocation made through package raw
-		return
+	b := p.recent[hash(address)]
+	if b == nil || b.address != address {
+		if b = p.blocks[address]; b == nil { // it is of an allocation made through package raw
+			return
+		}
 	}
 	size := uint64(len(b.bytes))
 	if size > maxIdleStorage {
@@ -156,8 +183,8 @@ func (p *storagePool) recycle(address abi.GuestPtr) {
 	if p.idleBytes+size > maxIdleStorage {
 		p.dropIdle()
 	}
-	class, _ := sizeClass(size)
-	p.idle[class], b.next = b, p.idle[class]
+	p.recent[hash(address)] = b
+	p.idle[b.class], b.next = b, p.idle[b.class]
 	p.idleBytes += size
 }
 
@@ -168,8 +195,16 @@ func (p *storagePool) refused(address abi.GuestPtr) {
 	p.Unlock()
 }
 
-// freed follows the free of host or shared memory.
-func (p *storagePool) freed() {
+// freed follows the free of host or shared memory. A little of it can wait
+// until an allocation needs it, which saves calls.
+func (p *storagePool) freed(size uint64) {
+	const leastStorage = 256
+	if p.unreclaimed += size + leastStorage; p.unreclaimed >= smallBlock {
+		p.reclaimNow()
+	}
+}
+
+func (p *storagePool) reclaimNow() {
 	p.Lock()
 	p.reclaim(abi.False)
 	p.Unlock()

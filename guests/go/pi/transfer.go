@@ -11,12 +11,15 @@ import (
 
 // Copy enqueues a copy between slices of the same length, which must not overlap.
 func Copy[T any](q Queue, dst, src Slice[T], after ...Event) (Event, error) {
-	if err := sameLength(dst, src); err != nil {
-		return 0, err
+	if dst.size != src.size {
+		return 0, lengthsDiffer(dst, src)
 	}
-	out := borrowOutputs()
-	return q.settleCopy(out, dst.span, src.span,
-		raw.USMEnqueueMemcpy(q.Handle, abi.False, dst.ptr, src.ptr, src.size, uint32(len(after)), first[abi.Event](after), q.wanted(&out.event)))
+	waiting.event = 0
+	result := raw.USMEnqueueMemcpy(q.Handle, abi.False, dst.ptr, src.ptr, src.size, uint32(len(after)), first[abi.Event](after), q.wanted(&waiting.event))
+	if result == abi.Success && !dst.inGuest() && !src.inGuest() {
+		return Event(waiting.event), nil
+	}
+	return q.settleCopy(dst.span, src.span, result)
 }
 
 // Read copies src into Go memory and waits for the copy.
@@ -30,8 +33,8 @@ func Write[T any](q Queue, dst Slice[T], src []T, after ...Event) error {
 }
 
 func copyNow[T any](q Queue, dst, src Slice[T], after []Event) error {
-	if err := sameLength(dst, src); err != nil {
-		return err
+	if dst.size != src.size {
+		return lengthsDiffer(dst, src)
 	}
 	err := Check(raw.USMEnqueueMemcpy(q.Handle, abi.True, dst.ptr, src.ptr, src.size, uint32(len(after)), first[abi.Event](after), nil))
 	if err != nil { // it may be the wait that failed, with the copy still to come
@@ -43,21 +46,21 @@ func copyNow[T any](q Queue, dst, src Slice[T], after []Event) error {
 	return err
 }
 
-func sameLength[T any](dst, src Slice[T]) error {
-	if dst.size == src.size {
-		return nil
-	}
+func lengthsDiffer[T any](dst, src Slice[T]) error {
 	return abi.Errorf(abi.ErrInvalidBufferSize, "pi: cannot copy %d elements into %d", src.Len(), dst.Len())
 }
 
 // settleCopy ends a call that enqueued a copy between two spans.
-func (q Queue) settleCopy(out *outputs, a, b span, result abi.Result) (Event, error) {
-	got, err := out.settle(result)
-	if err == nil {
-		q.keep(a)
-		q.keep(b)
+func (q Queue) settleCopy(a, b span, result abi.Result) (event Event, err error) {
+	if err := Check(result); err != nil {
+		return 0, err
 	}
-	return Event(got.event), err
+	if !q.withoutEvents {
+		event = Event(waiting.event)
+	}
+	q.keep(a)
+	q.keep(b)
+	return event, nil
 }
 
 // Fill enqueues setting every element to value.

@@ -6,6 +6,7 @@ package guest
 
 import (
 	"errors"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"testing"
@@ -178,6 +179,26 @@ func TestSDKReusesStorage(test *testing.T) {
 	}
 	runtime.ReadMemStats(&after)
 	holds(after.TotalAlloc-before.TotalAlloc < 3*size, "%d allocations of %d bytes took %d from the heap", rounds, size, after.TotalAlloc-before.TotalAlloc)
+}
+
+func TestSDKBlocksNeverOverlap(test *testing.T) {
+	begin(test)
+	idle, random := own(pi.NewContext(device)), rand.New(rand.NewPCG(1, 0))
+	var live [8]pi.Slice[byte]
+	for i := range 400 {
+		place := random.IntN(len(live))
+		if old := live[place]; old.Len() > 0 {
+			is(old.View()[0], byte(place))
+			is(old.View()[old.Len()-1], byte(place))
+			check(old.Close())
+		}
+		s := must(pi.Alloc[byte](idle, device, abi.MemType(usmKinds[i%2*2]), 1+random.IntN(1<<random.IntN(18))))
+		s.View()[0], s.View()[s.Len()-1] = byte(place), byte(place)
+		live[place] = s
+	}
+	for _, s := range live {
+		check(s.Close())
+	}
 }
 
 func TestAloneSDKFullHeap(test *testing.T) {
