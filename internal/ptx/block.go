@@ -66,8 +66,8 @@ func (b *block) configure() {
 		b.size = launch.Block
 		count := int(b.size.Count()+warpSize-1) / warpSize
 		for b.warps = b.warps[:min(count, len(b.warps))]; len(b.warps) < count; {
-			w := &warp{worker: k, block: b, index: len(b.warps), root: k.newFrame(f)}
-			w.banks[threadBank], w.banks[blockBank] = unsafe.Pointer(&w.specials), b.bank.base()
+			w := &warp{worker: k, block: b, index: len(b.warps), root: k.newFrame(f), specials: new([threadSpecials][warpSize]uint32)}
+			w.banks[threadBank], w.banks[blockBank] = unsafe.Pointer(w.specials), b.bank.base()
 			b.warps = append(b.warps, w)
 		}
 		for _, w := range b.warps {
@@ -98,8 +98,13 @@ func (b *block) start(number uint64) {
 	if b.launchID != k.launchID {
 		b.configure()
 	}
-	b.number, b.id, b.ticks, b.tainted = number, k.launch.Grid.index(number), 0, false
-	b.bank.fillDimensions(rowBlockID, b.id)
+	id := k.launch.Grid.index(number)
+	if id.Y == b.id.Y && id.Z == b.id.Z {
+		b.bank.fill(specialRow(blockBank, rowBlockID), uint64(id.X))
+	} else {
+		b.bank.fillDimensions(rowBlockID, id)
+	}
+	b.number, b.id, b.ticks, b.tainted = number, id, 0, false
 	b.bank.fill(specialRow(blockBank, rowProcessor), number%k.grid.processors)
 	b.liveWarps = allLanes >> (warpSize - len(b.warps))
 	each(b.busyBarriers, func(id int) { b.barriers[id%barriers] = barrierState{} })

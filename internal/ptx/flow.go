@@ -31,6 +31,31 @@ func dropInvariantCopies(code []instr, registers int) []instr {
 	return code
 }
 
+// fuseProducts turns a product whose only use is a sum just after it into one instr. Most
+// addresses are made so.
+func fuseProducts(code []instr, registers int) []instr {
+	mentions, isTarget := make([]int32, registers), make([]bool, len(code))
+	for i := range code {
+		code[i].visitTargets(func(target *int32) { isTarget[*target] = true })
+		code[i].visit(func(o *operand, _ bool) {
+			if o.bank() == frameBank {
+				mentions[o.number()]++
+			}
+		})
+	}
+	for i := 1; i < len(code); i++ {
+		product, sum := &code[i-1], &code[i]
+		if product.fused == nil || !sum.isSum || isTarget[i] || product.guarded || mentions[product.dst[0].number()] != 2 {
+			continue
+		}
+		if n := slices.Index(sum.src[:2], product.dst[0]); n >= 0 {
+			sum.run, sum.src, sum.srcs = product.fused, [len(sum.src)]operand{product.src[0], product.src[1], sum.src[1-n]}, 3
+			*product = instr{}
+		}
+	}
+	return code
+}
+
 // basicBlock is a stretch of code that is entered at its start and left at its end.
 type basicBlock struct {
 	start, end   int32

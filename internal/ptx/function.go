@@ -191,7 +191,7 @@ func (l *lowering) function(c *compiler, f *function) {
 	lowerReturn(l)
 	l.closeScope()
 
-	f.code = layOut(dropInvariantCopies(l.code, len(l.registers)))
+	f.code = layOut(fuseProducts(dropInvariantCopies(l.code, len(l.registers)), len(l.registers)))
 	f.frameBytes, f.info.Registers = allocateRegisters(f.code, l.registers)
 	if f.frameBytes > maxFrameBytes {
 		f.unit.refuse(TooLarge, f.line, "%.80s keeps more than the limit of %d bytes of registers live in each thread", f.name, maxFrameBytes/warpSize)

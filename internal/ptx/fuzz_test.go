@@ -25,7 +25,10 @@ func seedTexts() []string {
 		.func g(.param .align 8 .b8 x[16]) { .reg .b64 a; mov.u64 a, x; ld.local.u64 a, [a+8]; exit; } .func h2(); .alias h2, g;`,
 			body: `cvta.const.u64 d0, f; call (r0), vprintf, (d0, in); mov.u64 d1, g; stacksave.u64 d2; stackrestore.u64 d2; isspacep.const p, d0;
 		atom.global.v2.f32.add {r1, r2}, [in], {r3, r4}; ld.u8 h, [mine]; cvt.u32.u16 r5, h; match.all.sync.b32 r6|q, r5, -1;
-		bar.arrive 3, 64; bar.sync 3, 64; fence.sc.cta; nanosleep.u32 5; mov.b32 {h, _}, r5; c: .callprototype _ (.param .b64 _); @!p call d1, (d0), c;`}.text(),
+		bar.arrive 3, 64; bar.sync 3, 64; prefetch.global.L2 [in]; createpolicy.fractional.L2::evict_last.b64 d3, 1.0; griddepcontrol.wait; pmevent 1;
+		.reg .b128 w<2>; .shared .align 16 .b8 s[32]; mov.b128 w0, {d0, d1}; atom.cas.b128 w1, [in], w0, w0; st.relaxed.gpu.b128 [in], w1;
+		@p cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [s], [in], 16, [s+16];
+		fence.sc.cta; nanosleep.u32 5; mov.b32 {h, _}, r5; c: .callprototype _ (.param .b64 _); @!p call d1, (d0), c;`}.text(),
 	}
 	for i, form := range expandPatterns() {
 		if i%16 == 0 {

@@ -119,7 +119,9 @@ type instr struct {
 	site    int32 // index into Program.sites
 	pc      int32 // its own index
 
-	isCopy bool // dst[0] = src[0]
+	isSum  bool    // dst[0] = src[0] + src[1], in integers
+	fused  runFunc // of a product: the loop that also adds src[2]
+	isCopy bool    // dst[0] = src[0]
 	taint  taintRule
 	access access
 	extra  *extra

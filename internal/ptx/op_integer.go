@@ -65,6 +65,7 @@ func lowerAdd(l *lowering) {
 		l.direct(subtractLoops.of(t), t, t, t)
 	default:
 		l.direct(addLoops.of(t), t, t, t)
+		l.last().isSum = true
 	}
 }
 
@@ -123,6 +124,7 @@ func lowerMultiply(l *lowering) {
 		l.apply(high, t, t, t)
 	case opcode == "mul":
 		l.direct(product, result, t, t)
+		l.last().fused = fused
 	case carriesIn || carriesOut:
 		dst, srcs := l.signature(result, t, t, result)
 		part := l.temporary(dst.width())

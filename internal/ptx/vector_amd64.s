@@ -22,19 +22,28 @@ stop: \
 #define ROW(field, to) \
 	MOVL (field)(BX), to; MOVL to, CX; ANDL $3, CX; ANDL $-const_rowAlign, to; ADDQ warp_banks(R9)(CX*8), to
 
-// ROWSn find the destination (DI), n sources (SI, DX, R8) and the active lanes (K1).
-#define DESTINATION MOVL instr_dst(BX), DI; ANDL $-const_rowAlign, DI; ADDQ R10, DI; KMOVD K7, K1
+// ROWSn find the destination (DI) and n sources (SI, DX, R8).
+#define DESTINATION MOVL instr_dst(BX), DI; ANDL $-const_rowAlign, DI; ADDQ R10, DI
 #define ROWS1 DESTINATION; ROW(instr_src, SI)
 #define ROWS2 ROWS1; ROW(instr_src+4, DX)
 #define ROWS3 ROWS2; ROW(instr_src+8, R8)
 
-// ALLn run STEP, which leaves the vector at an offset in Z16, over a row of n-bit results.
+// ALLn run STEP, which leaves the vector at an offset in Z16, over a row of n-bit results. The next
+// instr can read a whole store sooner than a masked one, so a full warp has its own copy.
 #define KEEP(MOVE, from, offset, lanes) MOVE from, K1, offset(DI); KSHIFTRD $lanes, K1, K1
-#define ALL32(STEP, A, B) \
-	STEP(0, A, B); KEEP(VMOVDQU32, Z16, 0, 16); STEP(64, A, B); KEEP(VMOVDQU32, Z16, 64, 16); NEXT
-#define ALL64(STEP, A, B) \
-	STEP(0, A, B); KEEP(VMOVDQU64, Z16, 0, 8); STEP(64, A, B); KEEP(VMOVDQU64, Z16, 64, 8); \
-	STEP(128, A, B); KEEP(VMOVDQU64, Z16, 128, 8); STEP(192, A, B); KEEP(VMOVDQU64, Z16, 192, 8); NEXT
+#define WHOLE(MOVE, from, offset, lanes) MOVE from, offset(DI)
+#define ROW32(PUT, STEP, A, B) STEP(0, A, B); PUT(VMOVDQU32, Z16, 0, 16); STEP(64, A, B); PUT(VMOVDQU32, Z16, 64, 16)
+#define ROW64(PUT, STEP, A, B) \
+	STEP(0, A, B); PUT(VMOVDQU64, Z16, 0, 8); STEP(64, A, B); PUT(VMOVDQU64, Z16, 64, 8); \
+	STEP(128, A, B); PUT(VMOVDQU64, Z16, 128, 8); STEP(192, A, B); PUT(VMOVDQU64, Z16, 192, 8)
+#define ALL(EACH, STEP, A, B) \
+	CMPL R15, $-1; JNE some; EACH(WHOLE, STEP, A, B); \
+next: \
+	NEXT; \
+some: \
+	KMOVD K7, K1; EACH(KEEP, STEP, A, B); JMP next
+#define ALL32(STEP, A, B) ALL(ROW32, STEP, A, B)
+#define ALL64(STEP, A, B) ALL(ROW64, STEP, A, B)
 
 // What may follow a step.
 #define NONE(at)
@@ -100,10 +109,11 @@ stop: \
 	PREFETCHT0 1024(DX); PREFETCHT0 1088(DX)
 #define REQUIRE_ALL KUNPCKWD K2, K3, K2; KTESTD K7, K2; JCC stop
 
+#define PICK(at, A, B) VMOVDQU64 Z18, Z16; VPERMI2D Z21, Z20, Z16; VMOVDQU64 Z17, Z18
 #define LOAD \
 	NEARBY; MOVL $-1, AX; BZHIL CX, AX, AX; KMOVD AX, K2; KSHIFTRD $16, K2, K3; \
-	VMOVDQU32.Z (DX), K2, Z20; VMOVDQU32.Z 64(DX), K3, Z21; VPERMI2D Z21, Z20, Z16; VPERMI2D Z21, Z20, Z17; \
-	DESTINATION; KEEP(VMOVDQU32, Z16, 0, 16); KEEP(VMOVDQU32, Z17, 64, 16); NEXT
+	VMOVDQU32.Z (DX), K2, Z20; VMOVDQU32.Z 64(DX), K3, Z21; \
+	VMOVDQU64 Z16, Z18; DESTINATION; ALL32(PICK, NONE, NONE)
 
 // STORE also requires that the words are in the order of the lanes, with the same gaps.
 #define STORE \

@@ -55,7 +55,7 @@ type warp struct {
 	exchange     lanes          // the value that it brought
 	shuffledFrom [warpSize]uint8
 
-	specials [threadSpecials][warpSize]uint32
+	specials *[threadSpecials][warpSize]uint32 // apart from the rest, to be aligned
 	warpChecks
 }
 
