@@ -39,6 +39,20 @@ type side struct {
 	config    host.Config
 }
 
+// sideFlag adds a side each time it is given, so that --backend and --profile keep their order.
+type sideFlag struct {
+	sides     *[]side
+	isProfile bool
+}
+
+func (f sideFlag) Set(name string) error {
+	*f.sides = append(*f.sides, side{name: name, isProfile: f.isProfile})
+	return nil
+}
+
+func (sideFlag) String() string { return "" }
+func (sideFlag) Type() string   { return "string" }
+
 func newDiffCommand() *cobra.Command {
 	var f diffFlags
 	cmd := &cobra.Command{
@@ -56,17 +70,10 @@ The exit status is 0 if they agree, 1 if they differ, and 125 if pihost could no
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	addSide := func(isProfile bool) func(string) error {
-		return func(name string) error {
-			f.sides = append(f.sides, side{name: name, isProfile: isProfile})
-			return nil
-		}
-	}
-	f.machine.logLevel = "off"
-	flags.Func("backend", "one side is the backend `NAME` or path", addSide(false))
-	flags.Func("profile", "one side is the mock, with the profile `NAME` or file", addSide(true))
-	flags.StringArrayVar(&f.machine.reverted, "revert", nil, "take the named `FIX` out on both sides")
-	flags.StringVar(&f.machine.shared, "shared", "", "`MODE` of shared memory on both sides: plain or managed")
+	f.machine.register(cmd)
+	backend, profile := flags.Lookup("backend"), flags.Lookup("profile")
+	backend.Value, backend.Usage, backend.DefValue = sideFlag{&f.sides, false}, "one side is the backend `NAME` or path", ""
+	profile.Value, profile.Usage = sideFlag{&f.sides, true}, "one side is the mock, with the profile `NAME` or file"
 	flags.BoolVar(&f.sync, "sync", false, "no batching on either side")
 	flags.BoolVar(&f.check, "check", true, "look for faults in the program; --check=false turns that off")
 	flags.Uint64Var(&f.seed, "seed", 0, "`N` chooses among the legal orders of commands on the mock")
@@ -111,7 +118,8 @@ func (f *diffFlags) configure(cmd *cobra.Command, args []string, module []byte) 
 		if machine.backends = []string{s.name}; s.isProfile {
 			machine.backends, machine.profile = nil, s.name
 		}
-		s.config, err = machine.config(io.Discard)
+		s.config, err = machine.config(os.Stderr)
+		s.config.Report = nil
 		s.config.Sync, s.config.Check, s.config.Seed, s.config.Folder = f.sync, f.check, f.seed, shared.Folder
 		s.config.Args, s.config.Env = append([]string{filepath.Base(args[0])}, args[1:]...), f.env
 		for _, dir := range f.dirs {

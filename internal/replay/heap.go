@@ -12,7 +12,7 @@ import (
 
 const (
 	// A wasm memory has up to 65535 pages.
-	wasmPage = 64 << 10
+	wasmPage   = 64 << 10
 	memorySize = 65535 * wasmPage
 
 	heapAlignment = 16

@@ -16,13 +16,8 @@ import (
 	"github.com/pihost/pihost/plugins"
 )
 
-// Lengths in nanoseconds.
-const (
-	// untimedLength stands for the time of a command that has none.
-	untimedLength = 1000
-	// leastLength leaves room for an arrow to start and to end inside a slice.
-	leastLength = 4
-)
+// untimedLength stands, in nanoseconds, for the time of a command that has none.
+const untimedLength = 1000
 
 // maxCommands is about what a trace viewer can load.
 const maxCommands = 2_000_000
@@ -52,6 +47,8 @@ func Draw(w io.Writer, log *os.File, findings []plugins.Finding, simulated bool)
 	marks := mark(commands, findings)
 	for _, c := range commands {
 		d.slice(c)
+	}
+	for _, c := range commands {
 		for _, serial := range c.After {
 			d.arrow("dependency", commands[serial-1], c)
 		}
@@ -90,7 +87,8 @@ func read(text io.Reader) (commands []*command, more bool, err error) {
 
 // place counts times from the first start, and puts a command that has none after what it follows.
 func place(commands []*command) {
-	var first, last uint64
+	// staggered keeps those that never ended from starting together, which would hide an arrow between them.
+	var first, last, staggered uint64
 	for _, c := range commands {
 		if c.timed {
 			first, last = min(cmp.Or(first, c.Start), c.Start), max(last, c.End)
@@ -100,11 +98,11 @@ func place(commands []*command) {
 	for _, c := range commands {
 		before := previous[c.Queue]
 		if previous[c.Queue] = c; c.timed {
-			c.Start, c.End = c.Start-first, max(c.End-first, c.Start-first+leastLength)
+			c.Start, c.End = c.Start-first, max(c.End-first, c.Start-first+1)
 			continue
 		}
 		if c.Start = 0; !c.finished {
-			c.Start = last - first
+			c.Start = max(last-first, staggered)
 		}
 		if before != nil && (c.InOrder || c.finished) {
 			c.Start = max(c.Start, before.End)
@@ -112,7 +110,7 @@ func place(commands []*command) {
 		for _, serial := range c.After {
 			c.Start = max(c.Start, commands[serial-1].End)
 		}
-		c.End = c.Start + untimedLength
+		c.End, staggered = c.Start+untimedLength, c.Start+untimedLength/10
 	}
 }
 
@@ -174,8 +172,9 @@ func (d *drawing) add(e event) {
 func (d *drawing) tracks(commands []*command, simulated bool) {
 	type track struct {
 		number int
-		// ends has when each lane is free.
-		ends []uint64
+		// ends has when each lane is free, and lanes its number.
+		ends  []uint64
+		lanes []int
 	}
 	queues := map[plugins.ObjectID]*track{}
 	for _, c := range commands {
@@ -190,18 +189,16 @@ func (d *drawing) tracks(commands []*command, simulated bool) {
 	}
 	// Past so many, a lane is not looked for any further.
 	const searched = 64
-	lanes := 0
-	ids := map[[2]int]int{}
+	lane := len(queues) // a viewer wants these numbers to differ from every other, and from the queues'
 	for _, c := range slices.SortedStableFunc(slices.Values(commands), func(a, b *command) int { return cmp.Compare(a.Start, b.Start) }) {
 		q := queues[c.Queue]
 		i := slices.IndexFunc(q.ends[:min(len(q.ends), searched)], func(end uint64) bool { return end <= c.Start })
 		if i < 0 {
-			lanes++
-			i, q.ends = len(q.ends), append(q.ends, 0)
-			ids[[2]int{q.number, i}] = len(queues) + lanes // a viewer wants each thread's number to be unique
-			d.add(event{Phase: "M", Name: "thread_name", Queue: q.number, Lane: len(queues) + lanes, Args: map[string]any{"name": "lane"}})
+			lane++
+			i, q.ends, q.lanes = len(q.ends), append(q.ends, 0), append(q.lanes, lane)
+			d.add(event{Phase: "M", Name: "thread_name", Queue: q.number, Lane: lane, Args: map[string]any{"name": "lane"}})
 		}
-		q.ends[i], c.queue, c.lane = c.End, q.number, ids[[2]int{q.number, i}]
+		q.ends[i], c.queue, c.lane = c.End, q.number, q.lanes[i]
 	}
 }
 
@@ -215,7 +212,7 @@ func (d *drawing) slice(c *command) {
 	}
 	switch {
 	case !c.finished:
-		e.Name += " (unfinished)"
+		e.Name += " (no end seen)"
 	case c.Status != abi.EventComplete:
 		e.Name, e.Args["result"] = e.Name+" (failed)", abi.Result(c.Status).String()
 	}
@@ -228,12 +225,11 @@ func (d *drawing) slice(c *command) {
 	d.add(e)
 }
 
-// arrow joins the end of one slice to the start of another. A viewer drops one that points back in time.
+// arrow joins two slices. A viewer finds each by its track, start and category.
 func (d *drawing) arrow(name string, from, to *command) {
 	d.arrows++
-	leaves := min(from.End-1, max(to.Start, from.Start+1))
-	d.add(event{Phase: "s", Name: name, Category: name, ID: d.arrows, Queue: from.queue, Lane: from.lane, Time: microseconds(leaves)})
-	d.add(event{Phase: "f", Name: name, Category: name, ID: d.arrows, Queue: to.queue, Lane: to.lane, Time: microseconds(max(to.Start+2, min(leaves+1, to.End-1))), Binding: "e"})
+	d.add(event{Phase: "s", Name: name, Category: "command", ID: d.arrows, Queue: from.queue, Lane: from.lane, Time: microseconds(from.Start)})
+	d.add(event{Phase: "f", Name: name, Category: "command", ID: d.arrows, Queue: to.queue, Lane: to.lane, Time: microseconds(to.Start), Binding: "e"})
 }
 
 func (d *drawing) finding(m marked) {
