@@ -7,6 +7,7 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,8 +41,9 @@ type Backend struct {
 	// managed says that shared allocations are the driver's managed memory.
 	managed bool
 
-	devices     []*device
-	openDevices int
+	devices []*device
+	// usedDevices counts those that the guest has put in a context.
+	usedDevices int
 	contexts    map[plugins.ObjectID][]*device
 	queues      map[plugins.ObjectID]*queue
 	programs    map[plugins.ObjectID]*program
@@ -54,6 +56,10 @@ type Backend struct {
 	stalled []*queue
 	// lost is what every command fails with after a sticky error.
 	lost error
+	// placing is the command that is being placed, or zero.
+	placing plugins.CommandID
+	// submitted says that commands have come since the last Poll.
+	submitted bool
 	// watchAt is when Poll should next ask the driver about faults, as time since opened.
 	opened  time.Time
 	watchAt time.Duration
@@ -79,6 +85,7 @@ var _ interface {
 func New(drv driver.Driver, host plugins.Host, options plugins.Options, config Config) (*Backend, error) {
 	_, adopts := drv.(driver.Adopter)
 	batching := !options.Sync
+	firstMapped := mappedStart + driver.Ptr(options.Index)*mappedSize
 	b := &Backend{
 		driver:   drv,
 		host:     host,
@@ -91,8 +98,8 @@ func New(drv driver.Driver, host plugins.Host, options plugins.Options, config C
 		queues:   map[plugins.ObjectID]*queue{},
 		programs: map[plugins.ObjectID]*program{},
 		kernels:  map[plugins.ObjectID]*kernel{},
-		memory:   memory{allocations: map[plugins.ObjectID]*allocation{}, next: mappedStart},
-		pins:     pins{guest: host.GuestMemory(), limit: pinLimit},
+		memory:   memory{allocations: map[plugins.ObjectID]*allocation{}, first: firstMapped, next: firstMapped},
+		pins:     pins{guest: host.GuestMemory(), limit: cmp.Or(options.PinnedLimit, defaultPinLimit)},
 		opened:   time.Now(),
 	}
 	if err := b.describe(); err != nil {
@@ -105,6 +112,14 @@ func New(drv driver.Driver, host plugins.Host, options plugins.Options, config C
 		var err error
 		if b.description.Profile, err = config.Capture(drv); err != nil {
 			return nil, fmt.Errorf("capturing a profile: %w", err)
+		}
+	}
+	if options.Ahead {
+		for id := range b.devices {
+			// A device that does not open fails only the guest that asks for it.
+			if d, err := b.open(plugins.DeviceID(id)); err == nil {
+				b.startChaining(d)
+			}
 		}
 	}
 	return b, nil
@@ -123,6 +138,10 @@ func (b *Backend) CreateContext(context plugins.Context) error {
 		d, err := b.open(id)
 		if err != nil {
 			return coded(err)
+		}
+		if !d.used {
+			d.used = true
+			b.usedDevices++
 		}
 		devices = append(devices, d)
 	}

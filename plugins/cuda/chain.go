@@ -1,6 +1,9 @@
 package cuda
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
@@ -9,8 +12,8 @@ const (
 	maxChain = 128
 	// minGraph is the fewest launches that a graph makes faster.
 	minGraph = 3
-	// Graphs longer than this have a multiple of it as their length, so that few shapes arise.
-	graphStep = 16
+	// From this length on a graph's is a power of two, so that few shapes arise.
+	longGraph = 16
 )
 
 // chain is a run of a stream's commands as launches, in order.
@@ -39,16 +42,27 @@ func (b *Backend) sendChain(s *stream, upTo uint64) {
 	c := &b.chain
 	end := b.buildChain(s, upTo)
 	for first := 0; first < len(c.links); {
-		count := len(c.links) - first
-		if count > graphStep {
-			count -= count % graphStep
-		}
-		if !b.sendLinks(s, first, count) {
+		shape := shapeFor(c.links[first:])
+		if !b.sendLinks(s, first, shape) {
 			return
 		}
-		first += count
+		first += shape.launches
 	}
 	b.advance(s, end, nil)
+}
+
+// shapeFor picks the graph for as many of the links as one should take.
+func shapeFor(links []link) graphShape {
+	shape := graphShape{launches: len(links)}
+	if unguarded := 1 + slices.IndexFunc(links[1:], func(l link) bool { return l.guard }); unguarded >= longGraph {
+		shape.launches = unguarded
+	} else {
+		shape.marked = unguarded > 0
+	}
+	if shape.launches > longGraph {
+		shape.launches = 1 << (bits.Len(uint(shape.launches)) - 1)
+	}
+	return shape
 }
 
 // buildChain fills b.chain, and gives the number of the last command that it took.
@@ -95,17 +109,17 @@ func (b *Backend) buildChain(s *stream, upTo uint64) uint64 {
 
 // sendLinks sends a part of the chain, as a graph if it can. It reports false
 // if something was refused, since that may change the rest of the chain.
-func (b *Backend) sendLinks(s *stream, first, count int) bool {
+func (b *Backend) sendLinks(s *stream, first int, shape graphShape) bool {
 	c := &b.chain
-	if count >= minGraph {
+	if shape.launches >= minGraph {
 		if c.links[first].guard && !b.guard(s) {
 			return false
 		}
-		if sent := b.sendGraph(s, first, count); sent || b.lost != nil {
+		if sent := b.sendGraph(s, first, shape); sent || b.lost != nil {
 			return sent
 		}
 	}
-	for i, l := range c.links[first:][:count] {
+	for i, l := range c.links[first:][:shape.launches] {
 		if l.guard && !b.guard(s) {
 			return false
 		}

@@ -139,6 +139,9 @@ func (b *Backend) servedUSM(native plugins.USMSupport) plugins.USMSupport {
 	case !adopts: // a mirror
 		served.SingleShared &= usmAtomic
 		served.CrossShared &= usmAtomic
+	default: // a guest has no atomic instructions
+		served.SingleShared &^= abi.USMConcurrentAtomicAccess
+		served.CrossShared &^= abi.USMConcurrentAtomicAccess
 	}
 	return served
 }

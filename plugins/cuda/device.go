@@ -17,7 +17,8 @@ type device struct {
 	concurrentManaged, integrated bool
 
 	// ctx is zero until the device is opened.
-	ctx driver.Context
+	ctx  driver.Context
+	used bool
 	// A lower number is a greater priority.
 	leastPriority, greatestPriority int
 
@@ -52,7 +53,6 @@ func (b *Backend) open(id plugins.DeviceID) (*device, error) {
 	}
 	d.ctx = ctx
 	d.fences, d.timers = eventPool{device: d}, eventPool{device: d, timing: true}
-	b.openDevices++
 	return d, nil
 }
 

@@ -6,14 +6,12 @@ import (
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
-// maxGraphs bounds the shapes that a stream remembers.
-const maxGraphs = 64
-
 // graphShape is what cannot change once a graph is made. Kernels, grids and arguments can.
 type graphShape struct {
 	launches int
-	// marks has a bit for each launch that a mark kernel goes before.
-	marks [maxChain / 64]uint64
+	// marked puts a mark kernel between every two launches. Marking only where
+	// it is needed would make too many shapes for any to be reused.
+	marked bool
 }
 
 // graph is a chain of kernel nodes. It serves one stream, since the driver
@@ -29,18 +27,12 @@ type graph struct {
 }
 
 // sendGraph sends a part of the chain as a graph, or sends nothing and reports false.
-func (b *Backend) sendGraph(s *stream, first, count int) bool {
+func (b *Backend) sendGraph(s *stream, first int, shape graphShape) bool {
 	c := &b.chain
-	links := c.links[first:][:count]
-	shape := graphShape{launches: count}
-	for i, l := range links {
-		if l.guard && i > 0 {
-			shape.marks[i/64] |= 1 << (i % 64)
-		}
-	}
+	links := c.links[first:][:shape.launches]
 	g := s.graphs[shape]
 	if g == nil {
-		s.remember(shape)
+		s.graphs[shape] = &graph{}
 		return false
 	}
 	if g.refused {
@@ -49,8 +41,8 @@ func (b *Backend) sendGraph(s *stream, first, count int) bool {
 
 	nodes := &c.nodes
 	nodes.Reset()
-	for i, l := range links {
-		if l.guard && i > 0 {
+	for i := range links {
+		if shape.marked && i > 0 {
 			op := launchHelper(nodes, s.device.helpers.mark, 1, uint64(s.wordAt), links[i-1].last)
 			op.Block[0] = 1
 			if s.device.major >= 9 {
@@ -69,7 +61,7 @@ func (b *Backend) sendGraph(s *stream, first, count int) bool {
 	}
 	g.nodes, *nodes = *nodes, g.nodes
 	for i, l := range links {
-		if l.guard && i > 0 {
+		if shape.marked && i > 0 {
 			s.at(links[i-1].last).marked = true
 		}
 		b.advanceLink(s, l, nil)
@@ -99,30 +91,12 @@ func (b *Backend) launchGraph(s *stream, g *graph, nodes *driver.Batch) (err err
 	return b.submit(s)
 }
 
-// remember notes that a shape has come once, making room by chance.
-func (s *stream) remember(shape graphShape) {
-	if s.graphs == nil {
-		s.graphs = map[graphShape]*graph{}
-	}
-	for old := range s.graphs {
-		if len(s.graphs) < maxGraphs {
-			break
-		}
-		s.dropGraph(old)
-	}
-	s.graphs[shape] = &graph{}
-}
-
-func (s *stream) dropGraph(shape graphShape) {
-	if handle := s.graphs[shape].handle; handle != 0 {
-		// This fails only on a lost device, which commands report.
-		_ = s.device.driver.GraphDestroy(s.device.ctx, handle)
-	}
-	delete(s.graphs, shape)
-}
-
 func (s *stream) dropGraphs() {
-	for shape := range s.graphs {
-		s.dropGraph(shape)
+	for _, g := range s.graphs {
+		if g.handle != 0 {
+			// This fails only on a lost device, which commands report.
+			_ = s.device.driver.GraphDestroy(s.device.ctx, g.handle)
+		}
 	}
+	clear(s.graphs)
 }

@@ -14,7 +14,8 @@ const (
 	mirrorFrom = 1 << 20
 	// Memory that may be relocated takes its addresses from a range that nothing else maps.
 	mappedStart driver.Ptr = 0x2000_0000_0000
-	mappedEnd   driver.Ptr = 0x3000_0000_0000
+	// mappedSize is each backend's share of it.
+	mappedSize driver.Ptr = 1 << 40
 )
 
 // backing is what lies behind an allocation.
@@ -41,8 +42,8 @@ type memory struct {
 	allocations map[plugins.ObjectID]*allocation
 	// mirrors has the plain shared allocations that began mirrored.
 	mirrors []*allocation
-	// next is the first address of the mapped range that is not yet taken.
-	next driver.Ptr
+	// The backend's part of the mapped range begins at first, and is taken up to next.
+	first, next driver.Ptr
 	// garbage is the frees that wait for the devices to be idle, of garbageSize bytes in all.
 	garbage     []func() error
 	garbageSize uint64
@@ -116,14 +117,15 @@ func (b *Backend) allocateManaged(a *allocation) (err error) {
 // allocateMirror takes device memory at an address that can later show the guest's pages instead.
 func (b *Backend) allocateMirror(a *allocation) error {
 	m := &b.memory
-	if m.next >= mappedEnd {
-		m.next = mappedStart
+	if m.next+driver.Ptr(a.Size+a.Alignment) >= m.first+mappedSize {
+		m.next = m.first
 	}
 	a.base = alignUp(m.next, a.Alignment)
 	a.backing, a.Address = mappedDevice, abi.USMPtr(a.base)+abi.USMPtr(uint64(a.View)%uint64(os.Getpagesize()))
-	m.next = a.base + driver.Ptr(a.mappedSize())
+	m.next = a.base + driver.Ptr(a.deviceSize())
 	err := b.withRoom(func() error { return b.mapAs(a, mappedDevice) })
 	if err != nil && !errors.Is(err, driver.ErrOutOfMemory) {
+		b.host.Logger().Debug("a shared allocation will not follow advice on its location", "error", err)
 		err = b.allocateWith(a, b.driver.MemAlloc)
 	}
 	if err == nil {
@@ -153,12 +155,12 @@ func (a *allocation) span(unit uint64) uint64 {
 	return alignUp(uint64(a.Address)-uint64(a.base)+a.Size, unit)
 }
 
-func (a *allocation) mappedSize() uint64 { return a.span(driver.MapGranularity) }
+func (a *allocation) deviceSize() uint64 { return a.span(driver.MapGranularity) }
 func (a *allocation) pagesSize() uint64  { return a.span(uint64(os.Getpagesize())) }
 
 func (b *Backend) mapAs(a *allocation, kind backing) error {
 	if kind == mappedDevice {
-		return b.driver.MemMapDevice(a.device.ctx, a.base, a.mappedSize())
+		return b.driver.MemMapDevice(a.device.ctx, a.base, a.deviceSize())
 	}
 	first := uint64(a.View) - (uint64(a.Address) - uint64(a.base))
 	return b.driver.MemMapHost(a.device.ctx, a.base, b.pins.guest[first:][:a.pagesSize()])
@@ -168,7 +170,7 @@ func (b *Backend) mapAs(a *allocation, kind backing) error {
 func (b *Backend) free(a *allocation) error {
 	switch a.backing {
 	case mappedDevice:
-		return b.driver.MemUnmapDevice(a.device.ctx, a.base, a.mappedSize())
+		return b.driver.MemUnmapDevice(a.device.ctx, a.base, a.deviceSize())
 	case mappedPages:
 		return b.driver.MemUnmapHost(a.device.ctx, a.base, a.pagesSize())
 	default:

@@ -41,8 +41,7 @@ func TestAllocationsAreAligned(t *testing.T) {
 func TestPinnedMemoryIsBounded(t *testing.T) {
 	onBoth(t, func(t *testing.T, machine string) {
 		const size = 2 * granule
-		r := newRig(t, machine, plugins.Options{})
-		r.pins.limit = 8 * granule
+		r := newRig(t, machine, plugins.Options{PinnedLimit: 8 * granule})
 		q, held, data := r.queue(0), r.allocate(abi.MemHost, size), r.allocate(abi.MemDevice, size)
 		for i := range byte(12) {
 			source := r.allocate(abi.MemUnknown, size)
@@ -51,6 +50,16 @@ func TestPinnedMemoryIsBounded(t *testing.T) {
 			if !bytes.Equal(held.view, source.view) || r.pins.size > r.pins.limit {
 				t.Fatalf("copy %d is wrong, or left %d bytes pinned", i, r.pins.size)
 			}
+		}
+		const large = 20*granule + 5
+		source, between, target := r.allocate(abi.MemUnknown, large), r.allocate(abi.MemUnknown, large), r.allocate(abi.MemDevice, large)
+		scramble(source.view, 99)
+		r.run(
+			r.fill(q, target.at(0, large), []byte{1}, large, 1),
+			r.copy(q, between.at(0, large), source.at(0, large), large, 1),
+			r.copy(q, target.at(0, large), between.at(0, large), large, 1))
+		if !bytes.Equal(r.read(target).view, source.view) || r.pins.size > r.pins.limit {
+			t.Errorf("copies larger than the limit are wrong, or left %d bytes pinned", r.pins.size)
 		}
 	})
 }
@@ -162,8 +171,8 @@ func TestHints(t *testing.T) {
 		"A reverted on Linux":       {machine: linux, mode: managed, kind: share, hint: prefetch, reverted: fix.HintConcurrentAccess},
 		"B":                         {machine: linux, mode: managed, kind: dev, hint: prefetch, warning: "not managed"},
 		"B reverted":                {machine: linux, mode: managed, kind: host, hint: abi.AdviceSetReadMostly, reverted: fix.HintManagedOnly, failure: driver.ErrInvalidValue},
-		"B on the GPU":              {machine: gpu, mode: plain, kind: host, hint: abi.AdviceReset, warning: "not managed"},
-		"B reverted on the GPU":     {machine: gpu, mode: plain, kind: dev, hint: prefetch, reverted: fix.HintManagedOnly, failure: driver.ErrInvalidValue},
+		"gpu B":                     {machine: gpu, mode: plain, kind: host, hint: abi.AdviceReset, warning: "not managed"},
+		"gpu B reverted":            {machine: gpu, mode: plain, kind: dev, hint: prefetch, reverted: fix.HintManagedOnly, failure: driver.ErrInvalidValue},
 		"C":                         {machine: linux, mode: managed, kind: share, hint: abi.AdviceReset},
 		"C reverted":                {machine: linux, mode: managed, kind: share, hint: abi.AdviceReset, reverted: fix.AdviceReset, failure: driver.ErrInvalidValue},
 		"guest memory":              {machine: linux, mode: managed, kind: abi.MemUnknown, hint: prefetch, warning: "guest memory"},

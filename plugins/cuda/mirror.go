@@ -5,51 +5,38 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
-const (
-	// stagingSize is how much of a twin is compared at a time.
-	stagingSize = 2 << 20
-	// maxRuns is how many stretches of changed bytes are worth a copy each.
-	maxRuns = 16
-)
+// maxRuns is how many stretches of changed bytes are worth a copy each.
+const maxRuns = 16
 
 // Load implements [plugins.Mirror].
 func (b *Backend) Load(t plugins.Transfer) error {
-	d, view, err := b.pinView(t)
-	if err != nil {
-		return coded(err)
-	}
-	b.encodeRow(&b.side, view, driver.Ptr(t.Address), t.Size)
-	return coded(d.runAside(&b.side))
+	return coded(b.copyNow(b.memory.allocations[t.Allocation].device, abi.USMPtr(t.View), t.Address, t.Size))
 }
 
 // Store implements [plugins.Mirror].
 func (b *Backend) Store(t plugins.Transfer, twin []byte) error {
-	d, view, err := b.pinView(t)
-	if err != nil {
-		return coded(err)
-	}
+	d := b.memory.allocations[t.Allocation].device
 	if twin == nil {
-		b.encodeRow(&b.side, driver.Ptr(t.Address), view, t.Size)
-		return coded(d.runAside(&b.side))
+		return coded(b.copyNow(d, t.Address, abi.USMPtr(t.View), t.Size))
 	}
-	current := b.pins.guest[t.View:][:t.Size]
-	for at := uint64(0); at < t.Size; at += stagingSize {
-		end := min(at+stagingSize, t.Size)
-		if err := b.storeChanges(d, driver.Ptr(t.Address)+driver.Ptr(at), view+driver.Ptr(at), current[at:end], twin[at:end]); err != nil {
+	for at := uint64(0); at < t.Size; {
+		start := uint64(t.View) + at
+		size := min(t.Size-at, granule-start%granule)
+		view, err := b.pin(d, start, size, 0)
+		if err == nil {
+			err = b.storeChanges(d, driver.Ptr(t.Address)+driver.Ptr(at), view, b.pins.guest[start:][:size], twin[at:][:size])
+		}
+		if err != nil {
 			return coded(err)
 		}
+		at += size
 	}
 	return nil
-}
-
-func (b *Backend) pinView(t plugins.Transfer) (*device, driver.Ptr, error) {
-	d := b.memory.allocations[t.Allocation].device
-	view, err := b.pin(d, uint64(t.View), t.Size, 0)
-	return d, view, err
 }
 
 // storeChanges writes to dst the bytes of current, which the device sees at view, that differ from twin.
@@ -87,7 +74,7 @@ func (b *Backend) merge(d *device, dst, view driver.Ptr, twin []byte) (err error
 		return err
 	}
 	if m.staging == nil {
-		if m.staging, m.stagingAt, err = b.driver.MemHostAlloc(d.ctx, stagingSize); err != nil {
+		if m.staging, m.stagingAt, err = b.driver.MemHostAlloc(d.ctx, granule); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
@@ -15,8 +14,8 @@ import (
 const (
 	// granule is the unit in which guest memory is pinned.
 	granule = 1 << 20
-	// pinLimit bounds the memory that stays pinned only because a copy once used it.
-	pinLimit = 2 << 30
+	// defaultPinLimit stands in for a plugins.Options.PinnedLimit of zero.
+	defaultPinLimit = 2 << 30
 )
 
 // pin is one registration of guest memory.
@@ -77,7 +76,9 @@ func (p *pins) reach(address driver.Ptr) uint64 {
 	return math.MaxUint64
 }
 
-// pin registers what is missing of a range of guest memory, and gives its device address.
+// pin registers what is missing of a range of guest memory, and gives its device
+// address. The user is the command that will run later, if there is one. Only
+// that can be refused for want of room.
 func (b *Backend) pin(d *device, start, size uint64, user plugins.CommandID) (driver.Ptr, error) {
 	p := &b.pins
 	if p.byGranule == nil {
@@ -89,7 +90,7 @@ func (b *Backend) pin(d *device, start, size uint64, user plugins.CommandID) (dr
 		next := p.byGranule[at/granule]
 		if next == nil {
 			var err error
-			if next, err = b.register(d, at, start, start+size); err != nil {
+			if next, err = b.register(d, at, start, start+size, user); err != nil {
 				return 0, err
 			}
 		}
@@ -99,21 +100,24 @@ func (b *Backend) pin(d *device, start, size uint64, user plugins.CommandID) (dr
 		address, at = first, next.end
 	}
 	if scattered {
-		return b.repin(d, start, size, user)
+		return 0, errScattered
 	}
 	return address, nil
 }
 
 // register pins the gap that begins at an offset within the range from start to end.
-func (b *Backend) register(d *device, at, start, end uint64) (*pin, error) {
+func (b *Backend) register(d *device, at, start, end uint64, user plugins.CommandID) (*pin, error) {
 	p := &b.pins
 	fresh := &pin{start: at / granule * granule, device: d}
 	for fresh.end = fresh.start; fresh.end < end && p.byGranule[fresh.end/granule] == nil; {
 		fresh.end += granule
 	}
 	outside := func(old *pin) bool { return old.end <= start || old.start >= end }
-	if p.size+fresh.end-fresh.start > p.limit {
-		b.unpin(p.limit/2, outside)
+	if size := fresh.end - fresh.start; p.size+size > p.limit {
+		b.unpin((p.limit-min(p.limit, size))/2, outside)
+		if p.size+size > p.limit && user != 0 {
+			return nil, errNoRoomToPin
+		}
 	}
 	pages := p.guest[fresh.start:fresh.end]
 	var err error
@@ -133,23 +137,14 @@ func (b *Backend) register(d *device, at, start, end uint64) (*pin, error) {
 	return fresh, nil
 }
 
-var errScattered = errors.New("the driver maps this range of guest memory in separate pieces, which are in use")
-
-// repin makes one registration of a range whose pieces the driver has put at unrelated addresses.
-func (b *Backend) repin(d *device, start, size uint64, user plugins.CommandID) (driver.Ptr, error) {
-	pieces := slices.Collect(b.pins.over(start, size))
-	for _, piece := range pieces {
-		piece.lastUse = min(piece.lastUse, user-1)
-	}
-	if b.unpin(0, func(old *pin) bool { return slices.Contains(pieces, old) }) < len(pieces) {
-		return 0, codedError{errScattered, abi.ErrInvalidOperation}
-	}
-	return b.pin(d, start, size, user)
-}
+var (
+	errNoRoomToPin = errors.New("no more guest memory may be pinned")
+	errScattered   = errors.New("the driver maps this range of guest memory at unrelated addresses")
+)
 
 // unpin drops unused pins that pass the filter, the least recently used first,
-// until at most keep bytes are pinned. It says how many it dropped.
-func (b *Backend) unpin(keep uint64, filter func(*pin) bool) (dropped int) {
+// until at most keep bytes are pinned.
+func (b *Backend) unpin(keep uint64, filter func(*pin) bool) {
 	p := &b.pins
 	oldest := b.oldestPlaced()
 	byUse := slices.SortedFunc(slices.Values(p.byAddress), func(x, y *pin) int { return cmp.Compare(x.lastUse, y.lastUse) })
@@ -164,14 +159,12 @@ func (b *Backend) unpin(keep uint64, filter func(*pin) bool) (dropped int) {
 		_, place := p.find(old.address)
 		p.byAddress = slices.Delete(p.byAddress, place, place+1)
 		p.size -= old.end - old.start
-		dropped++
 	}
-	return dropped
 }
 
-// oldestPlaced is the lowest ID of the unfinished commands on streams.
+// oldestPlaced is the lowest ID of the unfinished commands on streams or on their way to one.
 func (b *Backend) oldestPlaced() plugins.CommandID {
-	oldest := plugins.CommandID(math.MaxUint64)
+	oldest := cmp.Or(b.placing, math.MaxUint64)
 	for _, s := range b.active {
 		for seq := s.done + 1; seq <= s.placed; seq++ {
 			if cmd := s.at(seq).cmd; cmd != nil {
@@ -184,24 +177,19 @@ func (b *Backend) oldestPlaced() plugins.CommandID {
 
 // resolve gives the device addresses of a copy's ends.
 func (b *Backend) resolve(d *device, cmd *plugins.Command) (dst, src driver.Ptr, err error) {
-	address := func(r plugins.Region) (driver.Ptr, error) {
-		if !r.InGuest() {
-			return driver.Ptr(r.Address), nil
+	extent := func(r plugins.Region) uint64 { return (cmd.Height-1)*r.Pitch + cmd.Width }
+	dst, src = driver.Ptr(cmd.Dst.Address), driver.Ptr(cmd.Src.Address)
+	if cmd.Dst.InGuest() {
+		if dst, err = b.pin(d, uint64(dst), extent(cmd.Dst), cmd.ID); err != nil || !cmd.Src.InGuest() {
+			return dst, src, err
 		}
-		return b.pin(d, uint64(r.Address), (cmd.Height-1)*r.Pitch+cmd.Width, cmd.ID)
+		// The command is on no stream yet, so only a hold keeps its first end pinned.
+		b.pins.hold(uint64(cmd.Dst.Address), extent(cmd.Dst), 1)
+		defer b.pins.hold(uint64(cmd.Dst.Address), extent(cmd.Dst), -1)
 	}
-	if dst, err = address(cmd.Dst); err != nil {
-		return 0, 0, err
+	if cmd.Src.InGuest() {
+		src, err = b.pin(d, uint64(src), extent(cmd.Src), cmd.ID)
 	}
-	if !cmd.Dst.InGuest() || !cmd.Src.InGuest() {
-		src, err = address(cmd.Src)
-		return dst, src, err
-	}
-	// The command is on no stream yet, so only a hold keeps its first end pinned.
-	extent := (cmd.Height-1)*cmd.Dst.Pitch + cmd.Width
-	b.pins.hold(uint64(cmd.Dst.Address), extent, 1)
-	src, err = address(cmd.Src)
-	b.pins.hold(uint64(cmd.Dst.Address), extent, -1)
 	return dst, src, err
 }
 

@@ -43,6 +43,7 @@ type function struct {
 	program *program
 	handle  driver.Function
 	name    string
+	prints  bool
 	// paramSize is the size of the guest's parameters, and offsetAt where a global offset goes, or -1.
 	paramSize, offsetAt int
 	// shortThreads is the most threads in a launch that is provably short.
@@ -186,6 +187,7 @@ func (p *program) function(name string) (f function, info plugins.KernelInfo, er
 		info.Params = append(info.Params, plugins.Param(param))
 		f.paramSize = int(param.Offset + param.Size)
 	}
+	f.prints = p.prints && !traits.leaf
 	f.staticLocal = info.LocalBytes
 	f.localLimit = d.defaultLocal - min(d.defaultLocal, f.staticLocal)
 	if traits.bounded && traits.length <= maxShortLength {

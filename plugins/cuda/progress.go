@@ -15,6 +15,7 @@ func (b *Backend) Poll() {
 	}
 	b.placeHeld()
 	b.sendDue()
+	b.submitted = false
 	b.active = slices.DeleteFunc(b.active, func(s *stream) bool {
 		if s.done < s.placed {
 			return false
@@ -93,7 +94,10 @@ func (b *Backend) retire(s *stream, upTo uint64) {
 		}
 		var err error
 		if e.bracket != nil && e.cmd != nil {
-			err = coded(s.device.readBracket(e.bracket, e.cmd))
+			// After a later command's fault, only the times are missed.
+			if err = coded(s.device.readBracket(e.bracket, e.cmd)); isSticky(err) && !e.cmd.Timed {
+				err = nil
+			}
 		}
 		b.pop(s, err)
 	}

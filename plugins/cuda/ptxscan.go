@@ -9,6 +9,8 @@ import (
 type kernelTraits struct {
 	// bounded says that no thread runs an instruction twice, calls or sleeps.
 	bounded bool
+	// leaf says that it calls nothing.
+	leaf bool
 	// length counts the statements.
 	length        int
 	requiredGroup [3]uint32
@@ -26,7 +28,7 @@ func scanPTX(source []byte, kernels map[string]kernelTraits) {
 		traits, defined := scanKernel(&tokens)
 		if _, repeated := kernels[name]; repeated && defined {
 			// The linker chose one of several weak definitions.
-			traits.bounded = false
+			traits.bounded, traits.leaf = false, false
 		}
 		if defined {
 			kernels[name] = traits
@@ -54,7 +56,7 @@ func scanKernel(tokens *tokenizer) (traits kernelTraits, defined bool) {
 		}
 	}
 
-	traits.bounded = true
+	traits.bounded, traits.leaf = true, true
 	labels := map[string]bool{}
 	var previous []byte
 	branching := false
@@ -75,7 +77,9 @@ func scanKernel(tokens *tokenizer) (traits kernelTraits, defined bool) {
 			branching = false
 		case "bra":
 			branching = true
-		case "brx", "call", "nanosleep", "mbarrier", "griddepcontrol", "cp", "tcgen05", "setmaxnreg":
+		case "call":
+			traits.bounded, traits.leaf = false, false
+		case "brx", "nanosleep", "mbarrier", "griddepcontrol", "cp", "tcgen05", "setmaxnreg":
 			traits.bounded = false
 		}
 		if token == nil {

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pihost/pihost/plugins"
@@ -30,6 +31,7 @@ func (b *Backend) Submit(commands []*plugins.Command) {
 			b.stalled = append(b.stalled, q)
 		}
 	}
+	b.submitted = true
 	b.sendDue()
 }
 
@@ -58,8 +60,17 @@ func (b *Backend) place(q *queue, cmd *plugins.Command) bool {
 		b.host.Complete(cmd, nil)
 		return true
 	}
+	b.placing = cmd.ID
+	defer func() { b.placing = 0 }()
 	e := entry{cmd: cmd}
 	b.prepare(q.device, &e)
+	if e.err != nil && (errors.Is(e.err, errNoRoomToPin) || errors.Is(e.err, errScattered)) {
+		if len(b.needs) > 0 {
+			return false
+		}
+		b.host.Complete(cmd, b.runUnpinned(q.device, cmd))
+		return true
+	}
 	s, err := b.chooseStream(q, e.long)
 	if err != nil {
 		b.host.Complete(cmd, coded(err))
@@ -70,7 +81,7 @@ func (b *Backend) place(q *queue, cmd *plugins.Command) bool {
 	if !b.awaitNeeds(s, &e) {
 		return b.lost != nil && b.place(q, cmd)
 	}
-	if e.err == nil && (cmd.Timed || e.function != nil && e.function.program.prints && e.long) {
+	if e.err == nil && (cmd.Timed || e.function != nil && e.function.prints) {
 		e.form = alone
 		e.bracket, e.err = b.newBracket(q.device, cmd)
 	}
@@ -109,7 +120,7 @@ func (b *Backend) prepare(d *device, e *entry) {
 		const minRowCost = 256
 		e.long = max(cmd.Width, minRowCost)*cmd.Height > maxShortBytes
 		// With several devices, an end may be out of a kernel's reach.
-		if b.chaining && b.openDevices == 1 && fitsGather(e) {
+		if b.chaining && b.usedDevices == 1 && fitsGather(e) {
 			if d.helpers != nil {
 				e.form = gathered
 			} else if d.smallTransfers++; d.smallTransfers == gatherAfter {

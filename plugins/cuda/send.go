@@ -10,9 +10,12 @@ const (
 	maxLoad = 512
 	// A stream with this many commands under way is busy enough for the next ones to wait for a full graph.
 	busyBacklog = 64
+	// maxMarkDelay is how many calls of Submit and Poll a mark may be put off for.
+	maxMarkDelay = 4
 )
 
 // sendDue sends what should not wait, and makes sure that its end will show.
+// While commands keep coming, one mark does for several.
 func (b *Backend) sendDue() {
 	for _, s := range b.active {
 		upTo := s.placed
@@ -20,7 +23,9 @@ func (b *Backend) sendDue() {
 			upTo -= (s.placed - s.sent) % maxChain
 		}
 		b.send(s, upTo)
-		b.mark(s)
+		if s.markDelay++; !b.submitted || !b.chaining || s.markDelay > maxMarkDelay {
+			b.mark(s)
+		}
 	}
 }
 
@@ -131,6 +136,7 @@ func (b *Backend) submitOrder(s *stream) bool {
 
 // mark has the word show the end of what was sent.
 func (b *Backend) mark(s *stream) {
+	s.markDelay = 0
 	if s.sent <= max(s.marked, s.done) || b.lost != nil {
 		return
 	}

@@ -30,8 +30,9 @@ type stream struct {
 	// exposed says that someone may wait for a command placed since the last guard.
 	exposed bool
 	// load counts the launches and other calls that the driver holds.
-	load   int
-	fences []fence
+	load      int
+	markDelay int
+	fences    []fence
 	// awaited is the latest place on another stream that this one has waited for.
 	awaited position
 	// needIndex is its place in Backend.needs, if it has one.
@@ -124,7 +125,7 @@ func (d *device) takeStream(priority int) (*stream, error) {
 			return nil, err
 		}
 	}
-	s := &stream{device: d, priority: priority, word: (*atomic.Uint32)(unsafe.Pointer(&d.words[0])), wordAt: d.wordsAt}
+	s := &stream{device: d, priority: priority, word: (*atomic.Uint32)(unsafe.Pointer(&d.words[0])), wordAt: d.wordsAt, graphs: map[graphShape]*graph{}}
 	if s.handle, err = d.driver.StreamCreate(d.ctx, priority); err != nil {
 		return nil, err
 	}
