@@ -3,6 +3,8 @@
 package observe
 
 import (
+	"time"
+
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/plugins"
@@ -42,4 +44,6 @@ type Guest interface {
 	Memory() []byte
 	// ViewOf returns the view of a live allocation, if it has one, and whether that is mirrored.
 	ViewOf(ptr abi.USMPtr) (view abi.GuestPtr, mirrored bool)
+	// Drain lets the commands that hardware has run to their end, without telling the guest. It reports false if patience ran out.
+	Drain(patience time.Duration) bool
 }

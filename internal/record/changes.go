@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,9 +16,10 @@ import (
 
 // A change to a region is either the guest's, and becomes a write, or a
 // command's, and becomes an expect. The guest's are taken before each call, and
-// the commands' after it. Hardware also writes between calls, so there a change
-// is a command's if one may be writing those bytes, unless the watcher saw the
-// guest write to that page.
+// the commands' after it. Hardware also writes between calls, and the sure way to
+// tell the two apart is to let it finish first: see outwait. Where that would cost
+// too much, a change in a command's reach is the command's, unless the watcher
+// saw the guest write to that page.
 
 // Nothing says which bytes a kernel wrote, so all that it could reach must be
 // compared. That is paid for, in bytes, from a credit which allocations and calls
@@ -46,6 +48,31 @@ func (r *Recorder) inFlux(g *region) span {
 		return g.target.hull(g.stale)
 	}
 	return span{}
+}
+
+const (
+	// firstOutwaited commands show how a guest treats its views, and cost little.
+	firstOutwaited = 256
+	// A kernel may be waiting for the guest, so patience is limited, and shrinks each time that it runs out.
+	mostPatience, leastPatience = time.Second, time.Millisecond
+)
+
+// needsOutwaiting reports whether the guest may write to a view, unseen or on the same page, while a command does.
+func (r *Recorder) needsOutwaiting(g *region) bool {
+	return g.isView && !g.mirrored && !g.freed && (!g.watched || g.isContested || r.outwaited < firstOutwaited)
+}
+
+// outwait keeps the guest until the commands that it has just started have ended, if need be.
+func (r *Recorder) outwait() {
+	if r.call.id == spec.EventSetStatus {
+		r.mustOutwait = r.views.Len() > 0
+	}
+	if r.mustOutwait && !r.config.Steps {
+		if r.outwaited++; !r.config.Guest.Drain(r.patience) {
+			r.patience = max(r.patience/4, leastPatience)
+		}
+	}
+	r.mustOutwait = false
 }
 
 func (r *Recorder) live(g *region) []byte { return r.config.Guest.Memory()[g.at:][:len(g.twin)] }
@@ -179,8 +206,13 @@ func (r *Recorder) capturePages(pages span) {
 		g := a.view
 		part := span{max(pages.start, g.at) - g.at, pages.end - g.at}.clip(g.whole())
 		pages.end = g.at
+		if part.empty() || !g.isCaptured {
+			continue
+		}
+		if r.writersOf(g).unseen > 0 {
+			g.isContested, r.outwaitLaunches = true, r.outwaitLaunches || g.escaped
+		}
 		switch comment := ""; {
-		case part.empty(), !g.isCaptured:
 		case g.isPostponed && !part.clip(g.stale).empty():
 			// The twin is out of date, so a byte that matches it may still be the guest's.
 			copy(g.twin[part.start:part.end], r.live(g)[part.start:])

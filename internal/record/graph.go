@@ -74,8 +74,10 @@ func (r *Recorder) Submitted(c *observe.Command) {
 	}
 	for _, u := range n.uses {
 		r.begin(u)
+		r.mustOutwait = r.mustOutwait || r.needsOutwaiting(u.region)
 	}
 	if n.indirect {
+		r.mustOutwait = r.mustOutwait || r.outwaitLaunches || len(r.escaped) > 0 && r.outwaited < firstOutwaited
 		r.launches.add()
 	}
 	r.nodes = append(r.nodes, n)

@@ -15,12 +15,13 @@ import (
 
 var seeds = flag.Uint64("seeds", 4, "how many random programs to record")
 
-// block is an allocation or buffer, with what a model says that it holds.
+// block is half of an allocation or buffer, with what a model says that it holds.
 type block struct {
-	name    string
-	words   []uint32
-	isUSM   bool
-	lastUse string
+	name, memory string
+	offset       int
+	words        []uint32
+	isUSM        bool
+	lastUse      string
 }
 
 // author writes a random program with no race, in which many commands are pending while the guest writes.
@@ -30,6 +31,8 @@ type author struct {
 	blocks []*block
 	events int
 }
+
+func (b *block) at(word int) string { return fmt.Sprintf("%s+%d", b.memory, 4*(b.offset+word)) }
 
 func (a *author) line(format string, args ...any) { fmt.Fprintf(a, format+"\n", args...) }
 
@@ -69,11 +72,11 @@ func (a *author) step() {
 	dst, src := a.blocks[a.IntN(len(a.blocks))], a.blocks[a.IntN(len(a.blocks))]
 	n := 1 + a.IntN(min(len(dst.words), len(src.words), 1<<a.IntN(13)))
 	to, from := a.IntN(len(dst.words)-n+1), a.IntN(len(src.words)-n+1)
-	target, part, value := fmt.Sprintf("%s+%d", dst.name, 4*to), dst.words[to:to+n], a.Uint32N(4)
+	target, part, value := dst.at(to), dst.words[to:to+n], a.Uint32N(4)
 	switch choice := a.IntN(5); {
 	case choice == 0 && dst != src:
 		copy(part, src.words[from:])
-		a.command(fmt.Sprintf("piextUSMEnqueueMemcpy(%s, %s+%d, %d", target, src.name, 4*from, 4*n), dst, src)
+		a.command(fmt.Sprintf("piextUSMEnqueueMemcpy(%s, %s, %d", target, src.at(from), 4*n), dst, src)
 	case choice == 1 && dst.isUSM:
 		for i := range part {
 			part[i] += value
@@ -97,10 +100,12 @@ func randomProgram(seed uint64) (text string, blocks int) {
 	a := &author{Rand: rand.New(rand.NewPCG(seed, 0))}
 	a.line("pi 1\nordered = piQueueCreate()")
 	for i, call := range []string{"buffer", "piextUSMHostAlloc", "piextUSMSharedAlloc", "piextUSMDeviceAlloc"} {
-		for j, most := range []int{10, 3000, 400_000} {
-			b := &block{name: fmt.Sprintf("b%d%d", i, j), words: make([]uint32, 1+a.IntN(most)), isUSM: i > 0}
-			a.blocks = append(a.blocks, b)
-			a.line("%s = %s(%d)\nwrite(%[1]s, u8(0)*%[3]d)", b.name, call, 4*len(b.words))
+		for j, most := range []int{10, 3000, 200_000} {
+			name, words := fmt.Sprintf("b%d%d", i, j), 1+a.IntN(most)
+			for half := range 2 {
+				a.blocks = append(a.blocks, &block{name: fmt.Sprint(name, half), memory: name, offset: half * words, words: make([]uint32, words), isUSM: i > 0})
+			}
+			a.line("%s = %s(%d)\nwrite(%[1]s, u8(0)*%[3]d)", name, call, 8*words)
 		}
 	}
 	for range 300 {
@@ -109,7 +114,7 @@ func randomProgram(seed uint64) (text string, blocks int) {
 	// A copy into a buffer is recorded whole, so the replay has to agree on every byte.
 	for _, b := range a.blocks {
 		a.line("last_%s = buffer(%d)", b.name, 4*len(b.words))
-		a.command(fmt.Sprintf("piextUSMEnqueueMemcpy(last_%s, %[1]s, %d, blocking=true", b.name, 4*len(b.words)), b)
+		a.command(fmt.Sprintf("piextUSMEnqueueMemcpy(last_%s, %s, %d, blocking=true", b.name, b.at(0), 4*len(b.words)), b)
 		a.line("expect(last_%s, %v)", b.name, spell(b.words))
 	}
 	return a.String(), len(a.blocks)

@@ -167,6 +167,7 @@ func (r *Recorder) After(result abi.Result) {
 		r.conclude(c, result)
 	}
 	if !c.settled() {
+		r.outwait()
 		r.noteResults()
 		r.config.Watcher.discountFaults()
 	}

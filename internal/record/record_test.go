@@ -154,6 +154,15 @@ func TestRecordingsReplay(t *testing.T) {
 			piextUSMEnqueueMemset(a, 1, 4)
 			e = piextUSMEnqueueMemset(b, 2, 4)
 			piEventGetInfo(e, COMMAND_EXECUTION_STATUS) until value=COMPLETE`, `piEventGetInfo.*\nexpect\(host2, u32\(33686018\)\).*\n# The run`},
+		"a write beside a kernel, after many launches": {`
+			queue = piQueueCreate()
+			p = piextUSMHostAlloc(8KiB)
+			write(p, u8(0)*8KiB)
+			` + strings.Repeat("piEnqueueKernelLaunch(add, 1, args=[p, 1])\n", 400) + `
+			write(p+4KiB, u32(7))
+			piEnqueueKernelLaunch(add, 1, args=[p+4KiB, 1])
+			write(p+4100, u32(9))
+			piQueueFinish()`, `expect\(host1\+4096, u32\(8\)\)`},
 		"a large view of which little is used": {`
 			p = piextUSMSharedAlloc(32MiB)
 			write(p+20MiB, u32(7))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/tidwall/btree"
 	"golang.org/x/sys/unix"
@@ -43,6 +44,11 @@ type memories struct {
 	// changed lists the regions that noteResults must visit, and postponed those that it could not afford.
 	changed, postponed []*region
 	credit             int64
+
+	// mustOutwait is for the call in progress, and outwaitLaunches says that some escaped view always needs it.
+	mustOutwait, outwaitLaunches bool
+	outwaited                    int
+	patience                     time.Duration
 }
 
 type allocation struct {
@@ -69,6 +75,8 @@ type region struct {
 	results []span
 	// isCaptured says that a view is no longer fresh, and isPostponed that its twin is out of date for want of credit.
 	isCaptured, isPostponed bool
+	// isContested says that the guest has written to it while a command might.
+	isContested bool
 	// These say that it is in the lists changed, postponed and active.
 	isChanged, isQueued, isActive bool
 }
@@ -106,6 +114,7 @@ type storedPointer struct {
 
 func (m *memories) open() (err error) {
 	m.lowest, m.highest, m.credit = math.MaxUint64, math.MaxUint64, firstCredit
+	m.patience = mostPatience
 	m.buffers, m.targets = map[span]*region{}, map[uint64][]*region{}
 	m.stored = btree.NewBTreeGOptions(func(a, b storedPointer) bool {
 		return a.value < b.value || a.value == b.value && a.at < b.at
@@ -165,6 +174,7 @@ func (m *memories) escape(a *allocation) {
 	if a.view != nil && !a.view.escaped {
 		a.view.escaped = true
 		m.escaped = append(m.escaped, a.view)
+		m.outwaitLaunches = m.outwaitLaunches || a.view.isContested || !a.view.watched && !a.view.mirrored
 	}
 }
 

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"time"
+
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/observe"
@@ -28,6 +30,22 @@ func (s *Session) ViewOf(ptr abi.USMPtr) (view abi.GuestPtr, mirrored bool) {
 		}
 	}
 	return 0, false
+}
+
+// Drain implements [observe.Guest].
+func (s *Session) Drain(patience time.Duration) bool {
+	start := time.Now()
+	for _, b := range s.backends {
+		wait := b.NewWait()
+		wait.Polling = true
+		for s.collect(); b.pending > 0 && !b.Steps; s.collect() {
+			if time.Since(start) > patience {
+				return false
+			}
+			b.Pause(&wait)
+		}
+	}
+	return true
 }
 
 func (s *Session) observed(call spec.CallID, args []uint64) (result abi.Result) {
