@@ -21,6 +21,9 @@ import (
 // startTimeout is for a driver to start, which takes seconds on a machine with many idle GPUs.
 const startTimeout = 2 * time.Minute
 
+// driverVariables are the prefixes of those through which a driver finds itself and its devices.
+var driverVariables = []string{"LD_LIBRARY_PATH=", "CUDA_", "NVIDIA_", "PIHOST_UR_", "UR_", "UMF_", "OCL_ICD_", "CL_CONFIG_", "ZE_", "HIP_", "HSA_", "ROCR_"}
+
 // backend is a running backend process.
 type backend struct {
 	name    string
@@ -37,6 +40,11 @@ type backend struct {
 
 // startBackend starts a process that is killed when ctx ends.
 func startBackend(ctx context.Context, config *Config, name, dir string, link, memory *os.File) (*backend, error) {
+	name, settings, err := cutSettings(name)
+	if err != nil {
+		return nil, fmt.Errorf("backend %s: %w", name, err)
+	}
+	config.Settings = settings
 	name, checksum, pinned := strings.Cut(name, checksumMark)
 	cmd, err := backendCommand(name)
 	if err == nil && pinned {
@@ -48,8 +56,7 @@ func startBackend(ctx context.Context, config *Config, name, dir string, link, m
 	if err != nil {
 		return nil, fmt.Errorf("backend %s: %w", name, err)
 	}
-	// The driver finds itself and its devices through these.
-	cmd.Env, cmd.Dir = append(cmd.Env, inherit("CUDA_", "NVIDIA_", "LD_LIBRARY_PATH=")...), dir
+	cmd.Env, cmd.Dir = append(cmd.Env, inherit(driverVariables...)...), dir
 	b := &backend{name: name, process: &pluginProcess{cmd: cmd, ctx: ctx}}
 	b.plugin = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  control.Handshake,
@@ -73,7 +80,7 @@ func (b *backend) open(ctx context.Context, config *Config, files ...*os.File) (
 	// Once both sockets are connected nothing needs the folder, and no crash can leave it behind.
 	defer func() { _ = os.RemoveAll(b.process.socketDir) }()
 	if b.service, err = control.Connect(b.plugin); err != nil {
-		return err
+		return explainMismatch(err)
 	}
 	socket := filepath.Join(b.process.socketDir, "files")
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket, Net: "unix"})
@@ -90,7 +97,7 @@ func (b *backend) open(ctx context.Context, config *Config, files ...*os.File) (
 			}
 		}
 	})
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithTimeout(ctx, max(startTimeout, config.Limits.Silence))
 	defer cancel()
 	b.Started, err = b.service.Start(ctx, control.Start{Socket: socket, Options: config.Options, LogLevel: config.Logger.GetLevel().String()})
 	listener.Close()
@@ -105,7 +112,7 @@ func (b *backend) open(ctx context.Context, config *Config, files ...*os.File) (
 	case b.lifeline == nil:
 		return errors.New("it never took its shared memory")
 	}
-	return nil
+	return checkSettings(config.Settings, b.Description.Settings)
 }
 
 // noDriverError is a backend's own words for [plugins.ErrNoDriver].

@@ -31,7 +31,9 @@ const (
 type Config struct {
 	// Backends are names or, if they hold a slash, paths. A name other than
 	// [Mock] means the program pihost-backend-NAME, beside this program, in
-	// PIHOST_BACKEND_PATH or on PATH. "@sha256:HEX" after one pins its program.
+	// PIHOST_BACKEND_PATH or on PATH. "@sha256:HEX" after one pins its program,
+	// and each ",KEY=VALUE" after that is a setting. A path may be the socket of a
+	// backend that was started with --listen.
 	Backends []string
 	// Fallback stands in for a backend that is not installed or finds no
 	// driver. A driver that is there and fails is an error all the same.
@@ -131,6 +133,10 @@ func (c *Config) settle() error {
 		c.Logger = noLogger
 	}
 	c.Limits, c.CacheLimit = c.Limits.WithDefaults(), cmp.Or(c.CacheLimit, 512<<20)
+	if slices.ContainsFunc(c.Backends, isListening) {
+		c.Limits.Silence = debuggerPatience
+	}
+	c.Sync = c.Sync || c.Raw
 	c.PinnedLimit = uint64(c.Limits.PinnedMemory)
 	return c.Filters.Check()
 }

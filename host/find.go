@@ -20,6 +20,9 @@ func backendCommand(backend string) (*exec.Cmd, error) {
 	if backend == Mock {
 		return self(Mock), nil
 	}
+	if isListening(backend) {
+		return standInCommand(backend)
+	}
 	if strings.Contains(backend, "/") {
 		path, err := filepath.Abs(backend) // the process starts in another folder
 		if err == nil {

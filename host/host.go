@@ -31,6 +31,8 @@ func Main() {
 	case runnerRole:
 		nameProcess(role)
 		runner.Main()
+	case standInRole:
+		standIn(os.Args[1])
 	case Mock:
 		nameProcess(role)
 		serve.Main(mock.New, serve.Access{})

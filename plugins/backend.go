@@ -82,6 +82,8 @@ type Options struct {
 	// Sync asks for every allocation and command to reach the driver as the
 	// guest wrote it: no pools and no batches.
 	Sync bool
+	// Raw asks that a [Verbatim] backend get the calls that the host's checks would refuse. It implies Sync.
+	Raw bool
 	// Check asks a backend that can find faults in the program to do so.
 	Check bool
 	Seed  uint64
@@ -100,6 +102,8 @@ type Options struct {
 	// Index is the backend's place among those of the run, which the host fills
 	// in. A backend that chooses its own addresses keeps them apart by it.
 	Index int
+	// Settings are this backend's own, which the host fills in.
+	Settings Settings
 	// CaptureProfile asks for [Description.Profile].
 	CaptureProfile bool
 }

@@ -9,6 +9,10 @@ type Description struct {
 	Simulated bool
 	Platforms []Platform
 	Pools     Pools
+	// Verbatim says that the backend is a [Verbatim].
+	Verbatim bool
+	// Settings lists the keys that it takes in [Options.Settings].
+	Settings []string
 	// Profile is a mock profile that imitates this machine. A backend that can
 	// write one does so when [Options.CaptureProfile] is set.
 	Profile string

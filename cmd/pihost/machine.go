@@ -23,16 +23,18 @@ import (
 type machineFlags struct {
 	backends, reverted                         []string
 	profile, device, aspects, shared, logLevel string
+	raw                                        bool
 }
 
 func (m *machineFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&m.backends, "backend", nil, "backend `NAME` or path, with @sha256:HEX to pin it; repeat for several (default: the GPUs, or the mock if there is no driver)")
+	flags.StringArrayVar(&m.backends, "backend", nil, "backend `NAME` or path, with @sha256:HEX to pin it and ,KEY=VALUE for its settings; repeat for several (default: the GPUs, or the mock if there is no driver)")
 	flags.StringVar(&m.profile, "profile", "", "`NAME` or file of the machine that the mock imitates; implies the mock (default "+profile.Default+")")
 	flags.StringVar(&m.device, "device", "", "show the guest only these devices: a `SELECTOR` such as cuda:0, as in ONEAPI_DEVICE_SELECTOR")
 	flags.StringArrayVar(&m.reverted, "revert", nil, "take the named `FIX` out; implies --sync")
 	flags.StringVar(&m.aspects, "aspects", "", "`FILE` that replaces the table of compile-time aspects")
 	flags.StringVar(&m.shared, "shared", "", "`MODE` of shared memory: plain (the default on hardware) or managed (the default on the mock)")
+	flags.BoolVar(&m.raw, "raw", false, "let bad arguments reach the ur backend's adapter, and return its own answers; implies --sync")
 	flags.StringVar(&m.logLevel, "log-level", "off", "`LEVEL` of the backends' logs: off, error, warn, info, debug or trace")
 
 	var fixes []string
@@ -42,7 +44,7 @@ func (m *machineFlags) register(cmd *cobra.Command) {
 	complete := func(flag string, orFile cobra.ShellCompDirective, choices ...string) {
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, orFile))
 	}
-	complete("backend", cobra.ShellCompDirectiveDefault, host.CUDA, host.Mock)
+	complete("backend", cobra.ShellCompDirectiveDefault, host.CUDA, host.Mock, "ur")
 	complete("profile", cobra.ShellCompDirectiveDefault, profile.Names()...)
 	complete("revert", cobra.ShellCompDirectiveNoFileComp, fixes...)
 	complete("shared", cobra.ShellCompDirectiveNoFileComp, string(plugins.SharedPlain), string(plugins.SharedManaged))
@@ -52,7 +54,7 @@ func (m *machineFlags) register(cmd *cobra.Command) {
 func (m *machineFlags) config(stderr io.Writer) (config host.Config, err error) {
 	config = host.Config{
 		Backends: m.backends,
-		Options:  plugins.Options{Shared: plugins.SharedMode(m.shared), Reverted: m.reverted},
+		Options:  plugins.Options{Shared: plugins.SharedMode(m.shared), Reverted: m.reverted, Raw: m.raw},
 		Filters:  host.Filters{Device: m.device, OneAPIDeviceSelector: os.Getenv("ONEAPI_DEVICE_SELECTOR"), SYCLDeviceFilter: os.Getenv("SYCL_DEVICE_FILTER")},
 		CacheDir: os.Getenv("PIHOST_CACHE"),
 		Report:   func(f plugins.Finding) { sayFinding(stderr, f) },

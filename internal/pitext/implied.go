@@ -33,6 +33,18 @@ var StockKernels = []string{"add", "slow_write", "count_items", "copy_items", "a
 //go:embed stock.ptx
 var StockPTX string
 
+//go:embed stock.spv
+var stockSPIRV []byte
+
+// PortStock swaps [StockPTX] for the same kernels in SPIR-V, on a device that
+// takes only that. So a file, and a recording of it, is the same for every device.
+func PortStock(image []byte, targets []string) []byte {
+	if slices.Contains(targets, "spir64") && !slices.Contains(targets, "nvptx64") && string(image) == StockPTX {
+		return stockSPIRV
+	}
+	return image
+}
+
 // StockProgram is the name of the implied program. No file can spell it.
 const StockProgram = "stock.program"
 

@@ -19,6 +19,7 @@ import (
 	"github.com/pihost/pihost/internal/control"
 	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/mirror"
+	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/internal/session"
 	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/internal/verdict"
@@ -118,7 +119,7 @@ func (r *runner) run() (err error) {
 	if err := r.jobs.Decode(&start); err != nil {
 		return err
 	}
-	config := session.Config{Memory: memory[:shm.GuestSize], Views: views, Meter: limits.MeterIn(meter)}
+	config := session.Config{Memory: memory[:shm.GuestSize], Views: views, Meter: limits.MeterIn(meter), Port: pitext.PortStock}
 	config.Report = func(f plugins.Finding) { r.report(g, f) }
 	s, err := r.newSession(config, start)
 	if err == nil {

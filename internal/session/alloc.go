@@ -182,6 +182,9 @@ func (s *Session) placeView(a *allocation, alignment uint32, storageSize uint64)
 func (s *Session) allocate(out *abi.USMPtr, a *allocation, properties []property[uint64], alignment uint32, storageSize uint64) error {
 	c, b := a.context, a.context.backend
 	if err := a.check(properties, alignment); err != nil {
+		if s.raw(b) {
+			return s.rawRefusal(a, alignment, err)
+		}
 		return err
 	}
 	if len(c.retiring) > 0 {

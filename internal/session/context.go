@@ -106,7 +106,11 @@ func (s *Session) contextGetInfo(c *context, key abi.ContextInfo, value []byte, 
 	case abi.ContextInfoPlatform:
 		return answer(q, c.devices[0].platform.handle)
 	case abi.ContextInfoUSMFill2DSupport, abi.ContextInfoUSMMemset2DSupport, abi.ContextInfoUSMMemcpy2DSupport:
-		return answerBool(q, true)
+		supported, err := c.supports2D(key)
+		if err != nil {
+			return err
+		}
+		return answerBool(q, supported)
 	}
 	return unknownKey(key)
 }

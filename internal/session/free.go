@@ -11,6 +11,11 @@ import (
 )
 
 func (s *Session) usmFree(c *context, ptr abi.USMPtr) error {
+	if s.raw(c.backend) {
+		if passed, err := s.rawFree(c, ptr); passed {
+			return err
+		}
+	}
 	if ptr == 0 {
 		return nil
 	}

@@ -9,6 +9,9 @@ import (
 
 func (s *Session) hintWork(c *context, op plugins.Op, ptr abi.USMPtr, size uint64) (*work, error) {
 	const kind = abi.CommandMigrateMemObjects
+	if s.raw(c.backend) {
+		return s.rawWork(c, op, kind, rows{"ptr", ptr, size}, rows{}, nil, size, 1)
+	}
 	if size == 0 {
 		return s.newWork(plugins.OpMarker, kind), nil
 	}

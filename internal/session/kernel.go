@@ -28,6 +28,8 @@ type kernel struct {
 	// pointees has, for each argument, the allocation that it points into, or nil.
 	pointees   []*allocation
 	localBytes uint64
+	// launch holds the arguments instead of data, if the backend is a [plugins.Verbatim].
+	launch plugins.Launch
 }
 
 type argument struct {
@@ -144,6 +146,9 @@ func (k *kernel) layOutLocalMemory() {
 }
 
 func (s *Session) kernelSetArg(k *kernel, index uint32, size uint64, value []byte) error {
+	if k.backend.verbatim() {
+		return k.keepValue(index, size, value)
+	}
 	slot, err := k.slot(index)
 	switch {
 	case err != nil:
@@ -164,22 +169,27 @@ func (s *Session) kernelSetArg(k *kernel, index uint32, size uint64, value []byt
 }
 
 func (s *Session) kernelSetArgPointer(k *kernel, index uint32, size uint64, value *abi.USMPtr) error {
-	slot, err := k.slot(index)
 	ptr := *value
 	switch {
-	case err != nil:
-		return err
 	case size != 8:
 		return abi.Errorf(abi.ErrInvalidArgSize, "size is %d, and a USM pointer takes 8 bytes", size)
-	case len(slot) != 8:
-		return k.wrongSize(index, "a USM pointer's 8")
 	case ptr != 0 && ptr < abi.FirstUSMPtr:
 		return abi.Errorf(abi.ErrInvalidArgValue, "argument %d of %v is the guest address %#x, and a kernel takes only USM pointers", index, k, ptr)
 	}
 	// A pointer outside every allocation is legal until the kernel follows it.
 	pointee, _ := k.backend.allocations.find(uint64(ptr))
-	if c := k.program.context; pointee != nil && !pointee.freed && pointee.context != c {
+	if c := k.program.context; pointee != nil && !pointee.freed && pointee.context != c && !s.raw(k.backend) {
 		return c.owns(pointee, pointee.context)
+	}
+	if k.backend.verbatim() {
+		return k.keepArgument(plugins.Argument{Index: index, Kind: plugins.Pointer, Number: uint64(ptr)}, pointee)
+	}
+	slot, err := k.slot(index)
+	switch {
+	case err != nil:
+		return err
+	case len(slot) != 8:
+		return k.wrongSize(index, "a USM pointer's 8")
 	}
 	binary.LittleEndian.PutUint64(slot, uint64(ptr))
 	k.record(index, argument{}, pointee)

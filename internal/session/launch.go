@@ -36,16 +36,15 @@ func (s *Session) launchWork(c *context, d *device, k *kernel, offsetList, globa
 	if err != nil {
 		return nil, err
 	}
+	if k.backend.verbatim() {
+		return s.verbatimLaunch(code, k, offsetList, globalList, localList)
+	}
 	offset, global := padded(offsetList, 0), padded(globalList, 1)
 	if slices.Contains(global[:], 0) {
 		return s.newWork(plugins.OpMarker, abi.CommandNDRangeKernel), nil
 	}
-	if k.unset > 0 {
-		missing := slices.IndexFunc(k.args, func(a argument) bool { return !a.set })
-		return nil, abi.Errorf(abi.ErrInvalidKernelArgs, "argument %d of %v has not been set", missing, k)
-	}
-	if total := k.localBytes + uint64(code.LocalBytes); total > d.info.LocalMemory {
-		return nil, abi.Errorf(abi.ErrOutOfResources, "%v needs %d bytes of local memory, and %v has %d", k, total, d, d.info.LocalMemory)
+	if err := k.checkArguments(code); err != nil {
+		return nil, err
 	}
 	w := s.newWork(plugins.OpLaunch, abi.CommandNDRangeKernel)
 	local := padded(localList, 1)
@@ -66,6 +65,18 @@ func (s *Session) launchWork(c *context, d *device, k *kernel, offsetList, globa
 	w.Kernel, w.LocalBytes, w.Data = code.id, uint32(k.localBytes), k.data
 	w.code, w.touches, w.kernelName = &code.lifetime, k.pointees, k.name
 	return w, nil
+}
+
+func (k *kernel) checkArguments(code *kernelCode) error {
+	d := code.device
+	if k.unset > 0 {
+		missing := slices.IndexFunc(k.args, func(a argument) bool { return !a.set })
+		return abi.Errorf(abi.ErrInvalidKernelArgs, "argument %d of %v has not been set", missing, k)
+	}
+	if total := k.localBytes + uint64(code.LocalBytes); total > d.info.LocalMemory {
+		return abi.Errorf(abi.ErrOutOfResources, "%v needs %d bytes of local memory, and %v has %d", k, total, d, d.info.LocalMemory)
+	}
+	return nil
 }
 
 // fit checks the shape of a launch, and sets the command's grid and group.

@@ -156,8 +156,11 @@ func (s *Session) buildTargets(c *context, targets []*programTarget, options str
 		if err := s.checkProgramSize(t.size()); err != nil { // linked images add up
 			return err
 		}
-		id := s.newObjectID()
-		info, err := wire.BuildProgram.Call(c.backend.Client, plugins.Program{ID: id, Context: c.id, Device: t.device.id, Images: t.images, Options: options})
+		id, images := s.newObjectID(), t.images
+		if s.config.Port != nil && len(images) == 1 {
+			images = [][]byte{s.config.Port(images[0], t.device.info.Targets)}
+		}
+		info, err := wire.BuildProgram.Call(c.backend.Client, plugins.Program{ID: id, Context: c.id, Device: t.device.id, Images: images, Options: options})
 		t.unload()
 		if t.options = options; err != nil {
 			t.status, t.log = abi.BuildStatusError, err.Error()

@@ -38,6 +38,8 @@ type Config struct {
 	Meter   *limits.Meter
 	// Budget may be nil.
 	Budget Budget
+	// Port, unless nil, may swap a program's image for one that a device with these targets runs.
+	Port func(image []byte, targets []string) []byte
 	// Trace gets a line for each call, if it is not nil.
 	Trace io.Writer
 	// Report gets findings and warnings.
@@ -111,6 +113,7 @@ func New(config Config) (*Session, error) {
 	for _, warning := range warnings {
 		s.warn(plugins.Finding{Kind: "selection", Message: warning})
 	}
+	s.warnOfCheckedBackends()
 	s.addPlatforms(listed)
 	s.handles.limit = int(config.Limits.Handles)
 	s.setQuotas()

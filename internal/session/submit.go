@@ -182,7 +182,7 @@ func (s *Session) submit(e *event, w *work, waits []*event) {
 // send gives a command to its backend, which has room for it.
 func (s *Session) send(e *event, w *work, waits []*event) {
 	b, m := e.backend, &s.message
-	if a := w.ends[0]; w.Op == plugins.OpAdvise && a.mirrored && w.Width == a.size {
+	if a := w.ends[0]; w.Op == plugins.OpAdvise && !b.verbatim() && a.mirrored && w.Width == a.size {
 		s.followAdvice(a, w.Advice)
 	}
 	m.Command, m.Caller, m.Doomed, m.Acknowledged = w.Command, e.caller, false, b.acknowledged

@@ -85,6 +85,9 @@ func overlaps(a, b plugins.Region, width, height uint64) bool {
 }
 
 func (s *Session) copyWork(c *context, kind abi.CommandType, dst, src rows, width, height uint64) (*work, error) {
+	if s.raw(c.backend) {
+		return s.rawWork(c, plugins.OpCopy, kind, dst, src, nil, width, height)
+	}
 	if width == 0 || height == 0 {
 		return s.newWork(plugins.OpMarker, kind), nil
 	}
@@ -123,6 +126,9 @@ func (s *Session) usmEnqueueMemcpy2D(q *queue, blocking bool, dst abi.USMPtr, ds
 }
 
 func (s *Session) fillWork(c *context, ptr abi.USMPtr, pitch uint64, pattern []byte, width, height uint64) (*work, error) {
+	if s.raw(c.backend) {
+		return s.rawWork(c, plugins.OpFill, abi.CommandMemBufferFill, rows{"ptr", ptr, pitch}, rows{}, pattern, width, height)
+	}
 	if width == 0 || height == 0 {
 		return s.newWork(plugins.OpMarker, abi.CommandMemBufferFill), nil
 	}
@@ -156,7 +162,7 @@ func (s *Session) usmEnqueueFill(q *queue, ptr abi.USMPtr, pattern []byte, size 
 }
 
 func (s *Session) usmEnqueueFill2D(q *queue, ptr abi.USMPtr, pitch uint64, pattern []byte, width, height uint64, waits []*event, out *abi.Event) error {
-	if size := len(pattern); size&(size-1) != 0 && width != 0 && height != 0 {
+	if size := len(pattern); size&(size-1) != 0 && width != 0 && height != 0 && !s.raw(q.backend) {
 		return abi.Errorf(abi.ErrInvalidBufferSize, "pattern_size is %d, which is not a power of two", size)
 	}
 	return s.enqueueFill(q, ptr, pitch, pattern, width, height, waits, out)

@@ -167,6 +167,9 @@ func (o *Options) replay(cell *Result, config host.Config, limit time.Duration) 
 	if config.Sync {
 		words = append(words, "--sync")
 	}
+	if config.Raw {
+		words = append(words, "--raw")
+	}
 	if !config.Check {
 		words = append(words, "--check=false")
 	}

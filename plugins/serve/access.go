@@ -1,9 +1,11 @@
 package serve
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pihost/pihost/internal/confine"
 )
@@ -14,6 +16,9 @@ type Access struct {
 	Read []string
 	// Write is for devices, and files that a driver must change.
 	Write []string
+	// BesideLibraries can be read in the folder of each shared library that the
+	// factory has loaded. It is for a driver that may be installed anywhere.
+	BesideLibraries []string
 }
 
 // Libraries returns the patterns that let a driver load further shared libraries.
@@ -30,5 +35,29 @@ func (a Access) files() confine.Files {
 		}
 		return paths
 	}
-	return confine.Files{Read: expand(a.Read), Write: expand(a.Write)}
+	return confine.Files{Read: append(expand(a.Read), a.besideLibraries()...), Write: expand(a.Write)}
+}
+
+func (a Access) besideLibraries() (paths []string) {
+	if len(a.BesideLibraries) == 0 {
+		return nil
+	}
+	mappings, _ := os.ReadFile("/proc/self/maps")
+	seen := map[string]bool{}
+	for line := range strings.Lines(string(mappings)) {
+		_, path, _ := strings.Cut(line, " /")
+		folder, name := filepath.Split("/" + path)
+		covered := slices.ContainsFunc(a.Read, func(read string) bool { return strings.HasPrefix(folder, read+"/") })
+		if !strings.Contains(name, ".so") || seen[folder] || covered {
+			continue
+		}
+		seen[folder] = true
+		for _, pattern := range a.BesideLibraries {
+			names, _ := fs.Glob(os.DirFS(folder), pattern)
+			for _, name := range names {
+				paths = append(paths, folder+name)
+			}
+		}
+	}
+	return paths
 }

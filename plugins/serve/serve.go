@@ -31,12 +31,19 @@ import (
 	"github.com/pihost/pihost/plugins"
 )
 
-// Main serves one guest, and then exits.
+// Main serves one guest, and then exits. Given the arguments --listen SOCKET,
+// as under a debugger, it waits for `pihost run --backend SOCKET`.
 func Main(factory plugins.Factory, access Access) {
 	// The serving goroutine spins, and must leave the others a thread even on one core.
 	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0)))
 	p := &process{factory: factory, access: access, stdout: os.Stdout, stderr: os.Stderr, closed: make(chan struct{})}
 	p.logger = hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, Output: p.stderr, JSONFormat: true})
+	if len(os.Args) == 3 && os.Args[1] == "--listen" {
+		if err := awaitHost(os.Args[2]); err != nil {
+			fmt.Fprintln(p.stderr, "cannot wait for pihost:", err)
+			os.Exit(1)
+		}
+	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: control.Handshake,
 		Plugins:         control.Plugins(p),
