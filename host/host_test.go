@@ -45,18 +45,22 @@ func eventually(t *testing.T, what string, happened func() bool) {
 	}
 }
 
-func probe(t *testing.T) []byte { return guesttest.Go(t, "testdata/guests/probe") }
+func readFile(t testing.TB, path string) string {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func probe(t testing.TB) []byte { return guesttest.Go(t, "testdata/guests/probe") }
 
 func TestKernelsGiveTheHashesOfANativeRun(t *testing.T) {
 	module := guesttest.C(t, "testdata/kernels/run_kernel.c")
-	ptx, ptxErr := os.ReadFile("../testdata/kernels/kernels.ptx")
-	expected, err := os.ReadFile("../testdata/kernels/expected.txt")
-	if ptxErr != nil || err != nil {
-		t.Fatal(ptxErr, err)
-	}
+	ptx, expected := readFile(t, "../testdata/kernels/kernels.ptx"), readFile(t, "../testdata/kernels/expected.txt")
 	guesttest.Each(t, func(t *testing.T, target guesttest.Target) {
-		for want := range strings.Lines(string(expected)) {
-			out := target.Run(t, module, host.Config{Args: []string{"run_kernel", strings.Fields(want)[0]}, Stdin: strings.NewReader(string(ptx))})
+		for want := range strings.Lines(expected) {
+			out := target.Run(t, module, host.Config{Args: []string{"run_kernel", strings.Fields(want)[0]}, Stdin: strings.NewReader(ptx)})
 			if out.MustSucceed(t); out.Stdout != want {
 				t.Errorf("got %q, want %q", out.Stdout, want)
 			}

@@ -137,10 +137,7 @@ func (r *rogue) Close() { r.reach("exit") }
 
 func TestRogueBackends(t *testing.T) {
 	module := probe(t)
-	ptx, err := os.ReadFile("../testdata/kernels/kernels.ptx")
-	if err != nil {
-		t.Fatal(err)
-	}
+	ptx := readFile(t, "../testdata/kernels/kernels.ptx")
 	for name, c := range map[string]struct {
 		orders
 		probe   string
@@ -160,7 +157,7 @@ func TestRogueBackends(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			config := rogueConfig(t, c.orders, strings.Fields(c.probe)...)
-			config.Stdin, config.Limits.Log = strings.NewReader(string(ptx)), 1<<20
+			config.Stdin, config.Limits.Log = strings.NewReader(ptx), 1<<20
 			if c.Deed == "hang" {
 				config.Limits.Silence = time.Second
 			}

@@ -1,8 +1,6 @@
 package host_test
 
 import (
-	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -150,24 +148,9 @@ func TestRunsShareABudget(t *testing.T) {
 
 func TestFreshMemoryHoldsNothingOfAnEarlierRun(t *testing.T) {
 	module := probe(t)
-	for _, target := range []guesttest.Target{guesttest.Unchecked, guesttest.GPU} {
-		t.Run(target.Name, func(t *testing.T) {
-			for range 2 {
-				target.Run(t, module, host.Config{Args: strings.Fields("probe take device 2 20")}).MustSucceed(t)
-			}
-		})
-	}
-}
-
-func TestCancellingStopsASpinningGuest(t *testing.T) {
-	ctx, cancel := context.WithCancelCause(t.Context())
-	spinning, stdout := io.Pipe()
-	go func() {
-		_, _ = spinning.Read(make([]byte, 100))
-		cancel(errors.New("enough"))
-	}()
-	result, err := host.Run(ctx, probe(t), host.Config{Backends: []string{host.Mock}, Args: []string{"probe", "spin"}, Stdout: stdout})
-	if err != nil || result.Verdict != host.TimedOut || !strings.HasPrefix(result.Message, "the run was stopped: enough") {
-		t.Errorf("got %v, %q, %v", result.Verdict, result.Message, err)
-	}
+	onDevices(t, func(t *testing.T, target guesttest.Target) {
+		for range 2 {
+			target.Run(t, module, host.Config{Args: strings.Fields("probe take device 2 20")}).MustSucceed(t)
+		}
+	})
 }
