@@ -44,14 +44,14 @@ func (m *machineFlags) configFor(cmd *cobra.Command, path string, module []byte,
 	if len(taken) > 0 && err == nil {
 		say(stderr, []string{plain.Line(filepath.Base(path) + " asks for " + strings.Join(taken, " "))})
 	}
-	config.Folder = folderOf(path)
+	config.Folder = pitext.FolderOf(path)
 	return config, err
 }
 
 // takeOptions sets flags from a .pi file's options, and returns them as they would be typed.
 func takeOptions(flags *pflag.FlagSet, path string, module []byte, settleProfile func(string) (string, bool)) (taken []string, err error) {
 	var options []pitext.Option
-	if pitext.Is(module) {
+	if pitext.Is(module) || len(module) == 0 && filepath.Ext(path) == ".pi" {
 		options, err = pitext.ReadOptions(module)
 	}
 	if mistake, ok := errors.AsType[*pitext.Error](err); ok {
@@ -80,16 +80,6 @@ func takeOptions(flags *pflag.FlagSet, path string, module []byte, settleProfile
 		taken = append(taken, "--"+option.Name+"="+option.Value)
 	}
 	return taken, nil
-}
-
-// folderOf is the folder of a file. A pipe or a device has none.
-func folderOf(path string) string {
-	target, err := filepath.EvalSymlinks(path)
-	if info, statErr := os.Stat(target); err != nil || statErr != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	folder, _ := filepath.Abs(filepath.Dir(target))
-	return folder
 }
 
 // outputFlag is a file that a run fills, and that is replaced once the run is over.

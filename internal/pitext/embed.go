@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -24,6 +25,16 @@ func (p *Program) Embed(folder string) error {
 		}
 	}
 	return nil
+}
+
+// FolderOf is the folder for the .pi file at path. A pipe or a device has none.
+func FolderOf(path string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if info, statErr := os.Stat(target); err != nil || statErr != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	folder, _ := filepath.Abs(filepath.Dir(target))
+	return folder
 }
 
 type embedder struct {

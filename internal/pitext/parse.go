@@ -149,7 +149,8 @@ func (p *parser) define(s *Statement, start int, places []int) {
 		p.symbols[name] = symbol{name: name, noun: noun, line: s.Line}
 	}
 	if s.Verb == Define {
-		p.scope.Data[s.Names[0]] = s.Args[0].Value.(Data)
+		// Only its size matters here, and a stand-in has that at once.
+		p.scope.Data[s.Names[0]] = Data{{Form: Zlib, Size: p.scope.Size(s.Args[0].Value.(Data))}}
 	}
 }
 

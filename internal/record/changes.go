@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -178,7 +179,7 @@ func (r *Recorder) populated(g *region, part span) func(func(span) bool) {
 	return func(yield func(span) bool) {
 		for file := int(r.config.MemoryFile.Fd()); part.size() >= worthAsking; {
 			start, err := unix.Seek(file, int64(g.at+part.start), unix.SEEK_DATA)
-			if err == unix.ENXIO || err == nil && uint64(start) >= g.at+part.end { //nolint:errorlint // an errno
+			if errors.Is(err, unix.ENXIO) || err == nil && uint64(start) >= g.at+part.end {
 				return
 			}
 			end, holeErr := unix.Seek(file, start, unix.SEEK_HOLE)

@@ -77,7 +77,7 @@ func New(config Config) (*Recorder, error) {
 	r := &Recorder{config: config, suspended: map[abi.Result]*call{}}
 	r.names = names{counts: map[string]int{}, points: map[[2]uint32]pitext.Value{}, blobs: map[digest]string{}}
 	r.graph = graph{first: 1, queues: map[plugins.ObjectID]*queueOrder{}}
-	return r, r.memories.open()
+	return r, r.open()
 }
 
 // emit adds a statement, ahead of the call in progress.

@@ -46,7 +46,7 @@ type Watcher struct {
 }
 
 // pageRegion is struct page_region, and scanRequest struct pm_scan_arg.
-type pageRegion struct{ start, end, categories uint64 }
+type pageRegion struct{ start, end, _ uint64 }
 
 type scanRequest struct {
 	size, flags, start, end, walkEnd uint64

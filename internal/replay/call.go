@@ -76,7 +76,7 @@ func (m *machine) wrongResult(id spec.CallID, got, want abi.Result) error {
 	if got == abi.Success {
 		return fail(WrongResult, "%v succeeded, and should give %s (%d)", id, pitext.ResultName(want), want)
 	}
-	m.invoke(spec.PluginGetLastError, m.heap.answer, answerSize)
+	_ = m.invoke(spec.PluginGetLastError, m.heap.answer, answerSize) // it returns got again
 	message, _, _ := bytes.Cut(m.heap.bytes(m.heap.answer, answerSize), []byte{0})
 	why := strings.TrimPrefix(string(message), id.String()+": ")
 	return fail(WrongResult, "%v gave %s (%d), not %s: %s", id, pitext.ResultName(got), got, pitext.ResultName(want), why)

@@ -46,8 +46,8 @@ func (m *machine) bind(s *pitext.Statement, succeeded bool) {
 		}
 		if p.Shape == pitext.IsPointer && p.Name == "value" {
 			// The answer of a query is memory that has a name already.
-			if known, ok := m.nameOf(b.value).(pitext.Ref); ok && known.Offset == 0 {
-				b = m.names[known.Name]
+			if asked, ok := s.Arg("ptr").(pitext.Ref); ok && m.names[asked.Name].value == b.value {
+				b = m.names[asked.Name]
 			}
 		} else if p.Shape == pitext.IsPointer && b.value != 0 {
 			b.context, b.device, b.size = f.get("context"), f.get("device"), f.get("size")

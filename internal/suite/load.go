@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/internal/tomlfile"
 	"github.com/pihost/pihost/testdata/regressions"
 )
@@ -160,12 +161,10 @@ func (f file) path() string { return filepath.Join(f.folder, f.name) }
 
 // realFolder is where a .pi file's own references lead. It is empty if there is no such place.
 func (f file) realFolder() string {
-	target, err := filepath.EvalSymlinks(f.path())
-	if info, statErr := os.Stat(target); f.builtin() || err != nil || statErr != nil || !info.Mode().IsRegular() {
+	if f.builtin() {
 		return ""
 	}
-	folder, _ := filepath.Abs(filepath.Dir(target))
-	return folder
+	return pitext.FolderOf(f.path())
 }
 
 func (f file) sibling(name string) file { return file{folder: f.folder, name: name} }
