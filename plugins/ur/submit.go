@@ -1,0 +1,168 @@
+package ur
+
+// #include "shim.h"
+import "C"
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/plugins"
+)
+
+type queue struct {
+	plugins.Queue
+	device *device
+	handle C.ur_queue_handle_t
+	// sent are the commands that the adapter has, and unsent those that must wait for
+	// another context, whose events it cannot take. Both are in order.
+	sent, unsent []*plugins.Command
+	unflushed    bool
+}
+
+// schedule is the state of the commands that are pending.
+type schedule struct {
+	running map[plugins.CommandID]running
+	busy    []*queue
+	polls   uint
+
+	// Scratch space, which keeps a command free of allocations.
+	call   *C.shim_command
+	waits  []C.uintptr_t
+	launch plugins.Launch
+}
+
+type running struct {
+	event   C.uintptr_t
+	context plugins.ObjectID
+	// profiled says that the event has times of its own.
+	profiled bool
+}
+
+func (b *backend) Submit(commands []*plugins.Command) {
+	for _, command := range commands {
+		q := b.queues[command.Queue]
+		if !slices.Contains(b.busy, q) {
+			b.busy = append(b.busy, q)
+		}
+		if len(q.unsent) > 0 || !b.send(q, command) {
+			q.unsent = append(q.unsent, command)
+		}
+	}
+	for _, q := range b.busy {
+		q.flush()
+	}
+}
+
+// flush starts what an adapter may be holding back, since nothing here will wait inside it.
+func (q *queue) flush() {
+	if q.unflushed {
+		q.unflushed = false
+		C.call_urQueueFlush(q.handle) // a failure shows on the events
+	}
+}
+
+// send gives a command to the adapter, or reports that it cannot go yet.
+func (b *backend) send(q *queue, command *plugins.Command) bool {
+	b.waits = b.waits[:0]
+	for _, id := range command.Wait {
+		if other, sent := b.running[id]; sent && other.context == q.Context {
+			b.waits = append(b.waits, other.event)
+		} else if b.host.Pending(id) != nil {
+			return false
+		}
+	}
+	b.host.Begin(command)
+	if err := b.enqueue(q, command); err != nil {
+		b.host.Complete(command, err)
+		return true
+	}
+	profiled := q.Flags&abi.QueueProfilingEnable != 0 || b.call.op == C.SHIM_TIMESTAMP
+	b.running[command.ID] = running{event: b.call.event, context: q.Context, profiled: profiled}
+	q.sent, q.unflushed = append(q.sent, command), true
+	return true
+}
+
+var advice = []pair[abi.Advice]{
+	{abi.AdviceSetReadMostly, C.UR_USM_ADVICE_FLAG_SET_READ_MOSTLY},
+	{abi.AdviceUnsetReadMostly, C.UR_USM_ADVICE_FLAG_CLEAR_READ_MOSTLY},
+	{abi.AdviceSetPreferredLocation, C.UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION},
+	{abi.AdviceUnsetPreferredLocation, C.UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION},
+	{abi.AdviceSetAccessedBy, C.UR_USM_ADVICE_FLAG_SET_ACCESSED_BY_DEVICE},
+	{abi.AdviceUnsetAccessedBy, C.UR_USM_ADVICE_FLAG_CLEAR_ACCESSED_BY_DEVICE},
+	{abi.AdviceSetPreferredLocationHost, C.UR_USM_ADVICE_FLAG_SET_PREFERRED_LOCATION_HOST},
+	{abi.AdviceUnsetPreferredLocationHost, C.UR_USM_ADVICE_FLAG_CLEAR_PREFERRED_LOCATION_HOST},
+	{abi.AdviceSetAccessedByHost, C.UR_USM_ADVICE_FLAG_SET_ACCESSED_BY_HOST},
+	{abi.AdviceUnsetAccessedByHost, C.UR_USM_ADVICE_FLAG_CLEAR_ACCESSED_BY_HOST},
+	{abi.AdviceSetCoarseGrained, C.UR_USM_ADVICE_FLAG_SET_NON_COHERENT_MEMORY},
+	{abi.AdviceUnsetCoarseGrained, C.UR_USM_ADVICE_FLAG_CLEAR_NON_COHERENT_MEMORY},
+}
+
+// enqueue makes a command's call, which leaves its event in b.call.
+func (b *backend) enqueue(q *queue, m *plugins.Command) error {
+	c := b.call
+	*c = C.shim_command{
+		op: C.SHIM_WAIT, queue: C.uintptr_t(uintptr(unsafe.Pointer(q.handle))),
+		dst: b.address(m.Dst), dst_pitch: C.uint64_t(m.Dst.Pitch), src: b.address(m.Src), src_pitch: C.uint64_t(m.Src.Pitch),
+		width: C.uint64_t(m.Width), height: C.uint64_t(m.Height),
+		is_2d: m.Height != 1 || m.Dst.Pitch != m.Width || m.Op == plugins.OpCopy && m.Src.Pitch != m.Width,
+	}
+	switch m.Op {
+	case plugins.OpMarker, plugins.OpJoin:
+		if m.Timed && q.Flags&abi.QueueProfilingEnable == 0 && (q.device.stamps || b.raw) {
+			c.op = C.SHIM_TIMESTAMP
+		}
+	case plugins.OpBarrier:
+		c.op = C.SHIM_BARRIER
+	case plugins.OpCopy:
+		c.op = C.SHIM_COPY
+	case plugins.OpFill:
+		c.op = C.SHIM_FILL
+	case plugins.OpPrefetch:
+		c.op = C.SHIM_PREFETCH
+	case plugins.OpAdvise:
+		if c.op, c.advice = C.SHIM_ADVISE, translate(m.Advice, advice); m.Advice == abi.AdviceReset {
+			c.advice = C.UR_USM_ADVICE_FLAG_DEFAULT
+		}
+	case plugins.OpLaunch:
+		if err := b.prepareLaunch(m); err != nil {
+			return err
+		}
+	}
+	err := b.makeCall(q, m)
+	if err != nil && !b.raw && (m.Op == plugins.OpPrefetch || m.Op == plugins.OpAdvise) {
+		b.host.Warn("a hint is ignored: " + err.Error())
+		c.op = C.SHIM_WAIT
+		return b.makeCall(q, m)
+	}
+	return err
+}
+
+func (b *backend) makeCall(q *queue, m *plugins.Command) error {
+	pattern := unsafe.Pointer(unsafe.SliceData(m.Data))
+	return q.device.check(C.shim_enqueue(b.call, pattern, C.size_t(len(m.Data)), unsafe.SliceData(b.waits), C.uint32_t(len(b.waits))))
+}
+
+func (b *backend) address(r plugins.Region) C.uint64_t {
+	if r.InGuest() && r.Address != 0 {
+		return C.uint64_t(uintptr(unsafe.Pointer(&b.host.GuestMemory()[r.Address])))
+	}
+	return C.uint64_t(r.Address)
+}
+
+func (b *backend) prepareLaunch(m *plugins.Command) error {
+	k, l, c := b.kernels[m.Kernel], &b.launch, b.call
+	l.Decode(m.Data)
+	for _, argument := range l.Arguments {
+		if err := k.set(argument); err != nil {
+			return err
+		}
+	}
+	c.op, c.kernel = C.SHIM_LAUNCH, C.uintptr_t(uintptr(unsafe.Pointer(k.handle)))
+	c.dimensions, c.has_offset, c.has_local = C.uint32_t(l.Dimensions), C.bool(l.HasOffset), C.bool(l.HasLocal)
+	for i := range l.Dimensions {
+		c.offset[i], c.global[i], c.local[i] = C.uint64_t(l.Offset[i]), C.uint64_t(l.Global[i]), C.uint64_t(l.Local[i])
+	}
+	return nil
+}
