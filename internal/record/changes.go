@@ -275,9 +275,10 @@ func (r *Recorder) capture(g *region, part span, comment string) {
 // gap is how many unchanged bytes cost less than another line.
 func (g *region) gap() uint64 { return min(max(g.whole().end/1024, 64), 4096) }
 
-// update brings a part of a twin up to date, and returns the runs of 32-bit words that changed.
+// update brings a part of a twin up to date, and returns the runs that changed: whole 32-bit words or, with no gap, exact bytes.
 func (r *Recorder) update(g *region, part span, gap uint64) (runs []span) {
-	const block, word = 256, 4
+	const block = 256
+	word := min(max(gap, 1), 4)
 	live, twin := r.live(g), g.twin
 	if part.empty() || part.size() <= block*block && bytes.Equal(live[part.start:part.end], twin[part.start:part.end]) {
 		return nil

@@ -163,6 +163,12 @@ func TestRecordingsReplay(t *testing.T) {
 			piEnqueueKernelLaunch(add, 1, args=[p+4KiB, 1])
 			write(p+4100, u32(9))
 			piQueueFinish()`, `expect\(host1\+4096, u32\(8\)\)`},
+		"a write to the byte next to a command's": {`
+			p = piextUSMHostAlloc(4)
+			write(p, u32(0))
+			piextUSMEnqueueMemset(p, 1, 1)
+			write(p+1, u8(2))
+			piQueueFinish()`, `write\(host1\+1, u8\(2\)\)`},
 		"a large view of which little is used": {`
 			p = piextUSMSharedAlloc(32MiB)
 			write(p+20MiB, u32(7))
