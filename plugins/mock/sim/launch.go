@@ -57,8 +57,8 @@ func (d *Driver) newLaunch(call string, c *context, batch *driver.Batch, op *dri
 		return nil, refuse(call, driver.ErrInvalidValue, "kernel %s cannot run in blocks of %s threads", f.kernel.Name, block)
 	case int(op.SharedBytes) > f.maxDynamicShared:
 		return nil, refuse(call, driver.ErrInvalidValue, "kernel %s may have %d bytes of dynamic shared memory, not %d", f.kernel.Name, f.maxDynamicShared, op.SharedBytes)
-	case int(op.ParamSize) < f.kernel.ParamBytes:
-		return nil, refuse(call, driver.ErrInvalidValue, "kernel %s takes %d bytes of parameters, not %d", f.kernel.Name, f.kernel.ParamBytes, op.ParamSize)
+	case int(op.ParamSize) != f.kernel.ParamBytes:
+		return nil, refuse(call, driver.ErrLaunchOutOfResources, "kernel %s takes %d bytes of parameters, not %d", f.kernel.Name, f.kernel.ParamBytes, op.ParamSize)
 	}
 	return &Launch{Kernel: f.kernel, command: op.Command, Launch: ptx.Launch{
 		Grid: grid, Block: block, DynamicShared: int(op.SharedBytes), Params: slices.Clone(batch.ParamsOf(op)),

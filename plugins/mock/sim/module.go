@@ -28,10 +28,8 @@ type function struct {
 // only the real compiler knows how many a kernel takes.
 func (f *function) maxThreads() int {
 	most := f.module.owner.Attributes[driver.AttrMaxThreadsPerBlock]
-	for _, declared := range [...]ptx.Dim3{f.kernel.MaxThreads, f.kernel.ReqThreads} {
-		if count := declared.Count(); count > 0 && count < uint64(most) {
-			most = int(count)
-		}
+	if declared := f.kernel.MaxThreads.Count(); declared > 0 && declared < uint64(most) {
+		return int(declared)
 	}
 	return most
 }
@@ -77,6 +75,9 @@ func (c *context) compile(images [][]byte) (*ptx.Program, driver.Result, error) 
 	for i, image := range images {
 		if bytes.HasPrefix(image, []byte(driver.CubinMagic)) || bytes.HasPrefix(image, []byte(driver.FatbinMagic)) {
 			return nil, driver.ErrNoBinaryForGPU, errors.New("the image is a cubin or fatbin, and the mock runs only PTX")
+		}
+		if !bytes.Contains(image, []byte(".version")) {
+			return nil, driver.ErrInvalidImage, errors.New("the image is not PTX: it has no .version directive")
 		}
 		if sources[i].Text = image; len(images) > 1 {
 			sources[i].Name = fmt.Sprintf("image %d", i)

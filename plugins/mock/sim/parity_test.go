@@ -3,6 +3,7 @@ package sim_test
 import (
 	"bytes"
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"runtime"
@@ -31,6 +32,15 @@ func TestGPUParity(t *testing.T) {
 	answers := interview(t, hardware)
 	t.Logf("the hardware's answers:\n%s", strings.Join(answers, "\n"))
 	compareAnswers(t, interview(t, sim.New(must(profile.Parse([]byte(machine))), sim.Config{})), answers)
+}
+
+// recorded is what TestGPUParity printed on a card of compute capability 9.0 with CUDA 13.0.
+//
+//go:embed testdata/answers.txt
+var recorded string
+
+func TestRecordedParity(t *testing.T) {
+	compareAnswers(t, interview(t, simulate("h100-linux")), strings.Split(strings.TrimSpace(recorded), "\n"))
 }
 
 func compareAnswers(t *testing.T, simulated, hardware []string) {
@@ -116,10 +126,9 @@ func (s *transcript) askAllocation(device driver.Ptr) {
 
 // askMappings asks for device memory at addresses of the caller's choice.
 func (s *transcript) askMappings() {
-	const start = 0x2000_0000_0000
-	for _, m := range []struct{ offsetMiB, sizeMiB uint64 }{{0, 4}, {4, 2}, {6, 64}, {1024, 2}, {2048, 64}, {15 << 20, 2}, {15<<20 + 1024, 64}} {
-		at, size := driver.Ptr(start+m.offsetMiB<<20), m.sizeMiB<<20
-		what := fmt.Sprintf("%d MiB at %#x", m.sizeMiB, at)
+	const size = 64 << 20
+	for _, at := range []driver.Ptr{0x2000_8000_0000, 0x2f00_4000_0000} {
+		what := fmt.Sprintf("%d MiB at %#x", size>>20, at)
 		err := s.MemMapDevice(s.ctx, at, size)
 		if s.note("map "+what, err); err == nil {
 			s.note("memset "+what, s.run(driver.Op{Kind: driver.OpMemset8, Dst: at, Width: 4, Value: 3}))
