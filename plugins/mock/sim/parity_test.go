@@ -34,7 +34,7 @@ func TestGPUParity(t *testing.T) {
 	compareAnswers(t, interview(t, sim.New(must(profile.Parse([]byte(machine))), sim.Config{})), answers)
 }
 
-// recorded is what TestGPUParity printed on a card of compute capability 9.0 with CUDA 13.0.
+// recorded is what TestGPUParity printed on an H200 with CUDA 13.0.
 //
 //go:embed testdata/answers.txt
 var recorded string
