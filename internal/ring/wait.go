@@ -20,7 +20,7 @@ const (
 
 // Pace says how long a waiter stays on its processor before it sleeps.
 type Pace struct {
-	// Spin is spent without a system call, and the rest of Busy yielding.
+	// It stays for Busy, and yields to other processes after each Spin.
 	Spin, Busy time.Duration
 }
 
@@ -47,7 +47,7 @@ type Wait struct {
 	// are then a small share of the time already spent.
 	Polling bool
 
-	start time.Duration
+	start, yielded time.Duration
 }
 
 const (
@@ -72,17 +72,19 @@ var epoch = time.Now()
 func (e *End) Pause(w *Wait) {
 	now := time.Since(epoch)
 	if w.start == 0 {
-		w.start = now
+		w.start, w.yielded = now, now
 	}
 	pace := w.Pace
 	if now < e.crowdedUntil {
 		pace = Pace{Spin: min(pace.Spin, crowdedSpin)}
 	}
 	switch waited := now - w.start; {
-	case waited < pace.Spin:
+	case waited < pace.Spin, waited < pace.Busy && now-w.yielded < pace.Spin:
+		relax()
 	case waited < pace.Busy:
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
-		if lost := time.Since(epoch) - now; lost > slowYield {
+		w.yielded = time.Since(epoch)
+		if lost := w.yielded - now; lost > slowYield {
 			e.crowdedUntil = now + min(crowdedFactor*lost, longestCrowded)
 		}
 	case w.Polling:

@@ -202,9 +202,6 @@ func (s *Session) allocate(out *abi.USMPtr, a *allocation, properties []property
 	if err != nil {
 		return err
 	}
-	if other, taken := b.allocations.overlap(uint64(a.address), a.size); taken {
-		distrust("it placed %v over %v", a, other)
-	}
 	b.allocations.add(uint64(a.address), a.size, a)
 	if a.kind != abi.MemDevice {
 		s.views.add(uint64(a.view), a.viewSize, a)
@@ -233,6 +230,9 @@ func (s *Session) place(a *allocation, alignment uint64) (err error) {
 		return err
 	}
 	a.id, a.address = request.ID, placement.Address
+	if other, taken := b.allocations.overlap(uint64(a.address), a.size); taken {
+		distrust("it placed %v over %v", a, other)
+	}
 	if placement.Mirrored && a.kind != abi.MemDevice {
 		if err = s.addMirror(a); err != nil {
 			b.releaseMemory(a.id)

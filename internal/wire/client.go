@@ -73,7 +73,7 @@ func (c *Client) Submit(m *Command) {
 // with the next message, since it is only an opportunity.
 func (c *Client) Unwatch(id plugins.CommandID) {
 	encoder, start := c.begin(kindUnwatch)
-	u64(encoder, &id)
+	field(encoder, &id)
 	c.seal(start)
 }
 
@@ -160,14 +160,14 @@ func (c *Client) decode(k kind, decoder *codec) error {
 func (c *Client) decodeCompletion(k kind, decoder *codec) error {
 	c.Completions = append(c.Completions, Completion{Count: 1})
 	done := &c.Completions[len(c.Completions)-1]
-	u64(decoder, &done.First)
+	field(decoder, &done.First)
 	switch k {
 	case kindCompleted:
-		u32(decoder, &done.Count)
+		field(decoder, &done.Count)
 	case kindFailed:
 		outcome(decoder, &done.Err)
 	default:
-		times(decoder, &done.Times)
+		field(decoder, &done.Times)
 	}
 	if done.Count == 0 || done.Count > c.unreported {
 		return fmt.Errorf("it completed %d commands of %d pending", done.Count, c.unreported)

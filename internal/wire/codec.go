@@ -1,78 +1,89 @@
 package wire
 
 import (
-	"encoding/binary"
 	"slices"
+	"unsafe"
+
+	"github.com/pihost/pihost/plugins"
 )
 
 // codec encodes or decodes. A function that passes a value's fields to it
 // serves both directions, so the two cannot disagree.
 type codec struct {
-	// buffer is the output so far, or the input that is left.
+	// buffer holds the output up to at, or the input from at.
 	buffer   []byte
+	at       int
 	decoding bool
 	// short is set once the input has run out. Later fields decode as zero.
 	short bool
 }
 
-func (c *codec) take(n uint64) []byte {
-	if n > uint64(len(c.buffer)) {
-		c.short, c.buffer = true, nil
-		return nil
+// extend makes room for n more bytes.
+func (c *codec) extend(n int) {
+	if c.decoding {
+		c.short, c.buffer, c.at = true, make([]byte, n), 0
+		return
 	}
-	taken := c.buffer[:n]
-	c.buffer = c.buffer[n:]
-	return taken
+	c.buffer = slices.Grow(c.buffer[:c.at], n)
+	c.buffer = c.buffer[:cap(c.buffer)]
 }
 
-func u64[T ~uint64](c *codec, v *T) {
-	if !c.decoding {
-		c.buffer = binary.LittleEndian.AppendUint64(c.buffer, uint64(*v))
-	} else if b := c.take(8); b != nil {
-		*v = T(binary.LittleEndian.Uint64(b))
-	}
+// plain lists the types that travel as they lie in memory, which both ends share the rules of.
+type plain interface {
+	~uint8 | ~uint32 | ~int32 | ~uint64 | [3]uint32 | plugins.Region | plugins.Times | Caller
 }
 
-func u32[T ~uint32 | ~int32](c *codec, v *T) {
-	if !c.decoding {
-		c.buffer = binary.LittleEndian.AppendUint32(c.buffer, uint32(*v))
-	} else if b := c.take(4); b != nil {
-		*v = T(binary.LittleEndian.Uint32(b))
+func field[T plain](c *codec, v *T) {
+	size := int(unsafe.Sizeof(*v))
+	if c.at+size > len(c.buffer) {
+		c.extend(size)
 	}
-}
-
-func u8[T ~uint8](c *codec, v *T) {
-	if !c.decoding {
-		c.buffer = append(c.buffer, uint8(*v))
-	} else if b := c.take(1); b != nil {
-		*v = T(b[0])
+	place := (*T)(unsafe.Pointer(&c.buffer[c.at]))
+	if c.at += size; c.decoding {
+		*v = *place
+	} else {
+		*place = *v
 	}
 }
 
-func flag(c *codec, v *bool) {
-	var b uint8
-	if *v {
-		b = 1
+// flags packs booleans into a byte.
+func flags(c *codec, values ...*bool) {
+	var bits uint8
+	for i, v := range values {
+		if *v {
+			bits |= 1 << i
+		}
 	}
-	u8(c, &b)
-	*v = b != 0
+	field(c, &bits)
+	for i, v := range values {
+		*v = bits>>i&1 != 0
+	}
 }
 
-func triple(c *codec, v *[3]uint32) {
-	u32(c, &v[0])
-	u32(c, &v[1])
-	u32(c, &v[2])
+func flag(c *codec, v *bool) { flags(c, v) }
+
+// length carries the length of a list. Each element takes a byte at least, which bounds what a bad one can cost.
+func (c *codec) length(known int) int {
+	n := uint32(known)
+	if field(c, &n); c.decoding && int(n) > len(c.buffer)-c.at {
+		c.short = true
+		return 0
+	}
+	return int(n)
 }
 
 // blob decodes into the slice's own storage if that is large enough.
 func blob(c *codec, v *[]byte) {
-	n := uint32(len(*v))
-	u32(c, &n)
-	if c.decoding {
-		*v = append((*v)[:0], c.take(uint64(n))...)
-	} else {
-		c.buffer = append(c.buffer, *v...)
+	n := c.length(len(*v))
+	if c.at+n > len(c.buffer) {
+		c.extend(n)
 	}
+	if c.decoding {
+		*v = append((*v)[:0], c.buffer[c.at:][:n]...)
+	} else {
+		copy(c.buffer[c.at:], *v)
+	}
+	c.at += n
 }
 
 func text(c *codec, v *string) {
@@ -82,14 +93,8 @@ func text(c *codec, v *string) {
 }
 
 func list[T any](c *codec, v *[]T, element func(*codec, *T)) {
-	n := uint32(len(*v))
-	u32(c, &n)
-	if c.decoding {
-		// Each element takes a byte at least, which bounds what a bad count can cost.
-		if uint64(n) > uint64(len(c.buffer)) {
-			c.short, n = true, 0
-		}
-		*v = slices.Grow((*v)[:0], int(n))[:n]
+	if n := c.length(len(*v)); c.decoding {
+		*v = slices.Grow((*v)[:0], n)[:n]
 	}
 	for i := range *v {
 		element(c, &(*v)[i])

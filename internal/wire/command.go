@@ -18,58 +18,38 @@ type Command struct {
 }
 
 func command(c *codec, m *Command) {
-	u64(c, &m.ID)
-	u8(c, &m.Op)
-	u64(c, &m.Queue)
-	list(c, &m.Wait, u64)
-	flag(c, &m.Watched)
-	flag(c, &m.Timed)
-	flag(c, &m.Doomed)
-	u32(c, &m.Acknowledged)
-	caller(c, &m.Caller)
-	u32(c, &m.Origin.Event)
+	field(c, &m.ID)
+	field(c, &m.Op)
+	field(c, &m.Queue)
+	list(c, &m.Wait, field)
+	flags(c, &m.Watched, &m.Timed, &m.Doomed)
+	field(c, &m.Acknowledged)
+	field(c, &m.Caller)
+	field(c, &m.Origin.Event)
 	switch m.Op {
 	case plugins.OpLaunch:
-		u64(c, &m.Kernel)
-		triple(c, &m.Grid)
-		triple(c, &m.Group)
-		triple(c, &m.Offset)
-		u32(c, &m.LocalBytes)
+		field(c, &m.Kernel)
+		field(c, &m.Grid)
+		field(c, &m.Group)
+		field(c, &m.Offset)
+		field(c, &m.LocalBytes)
 		blob(c, &m.Data)
 	case plugins.OpCopy:
 		target(c, m)
-		region(c, &m.Src)
+		field(c, &m.Src)
 	case plugins.OpFill:
 		target(c, m)
 		blob(c, &m.Data)
 	case plugins.OpPrefetch, plugins.OpAdvise:
 		target(c, m)
-		u32(c, &m.Advice)
+		field(c, &m.Advice)
 	}
 }
 
 func target(c *codec, m *Command) {
-	region(c, &m.Dst)
-	u64(c, &m.Width)
-	u64(c, &m.Height)
-}
-
-func region(c *codec, r *plugins.Region) {
-	u64(c, &r.Address)
-	u64(c, &r.Pitch)
-	u32(c, &r.Kind)
-}
-
-func caller(c *codec, m *Caller) {
-	u8(c, &m.Call)
-	u64(c, &m.Number)
-	u32(c, &m.Site)
-}
-
-func times(c *codec, t *plugins.Times) {
-	u64(c, &t.Queued)
-	u64(c, &t.Start)
-	u64(c, &t.End)
+	field(c, &m.Dst)
+	field(c, &m.Width)
+	field(c, &m.Height)
 }
 
 // maxErrorText keeps a compiler's log well inside a message.
@@ -81,7 +61,7 @@ func outcome(c *codec, err *error) {
 	if *err != nil && code >= 0 {
 		code = abi.ErrUnknown
 	}
-	u32(c, &code)
+	field(c, &code)
 	if code == abi.Success {
 		return
 	}

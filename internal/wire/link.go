@@ -53,22 +53,23 @@ type framer struct {
 
 // begin adds a message to those that the next flush sends. Finish it with seal.
 func (f *framer) begin(k kind) (c *codec, start int) {
-	start = len(f.encoder.buffer)
-	f.encoder.buffer = append(f.encoder.buffer, 0, 0, 0, 0, byte(k))
-	return &f.encoder, start
+	c, start = &f.encoder, f.encoder.at
+	var length uint32
+	field(c, &length)
+	field(c, &k)
+	return c, start
 }
 
 func (f *framer) seal(start int) {
-	frame := f.encoder.buffer[start:]
-	binary.LittleEndian.PutUint32(frame, uint32(len(frame)-frameHeader))
+	frame := f.encoder.buffer[start:f.encoder.at]
+	binary.NativeEndian.PutUint32(frame, uint32(len(frame)-frameHeader))
 }
 
 // flush sends the messages, and calls onData while it waits for room, since
 // the peer may be waiting for room too.
 func (f *framer) flush(onData func() error) error {
-	rest := f.encoder.buffer
-	f.encoder.buffer = rest[:0]
-	if cap(rest) > maxToRunner {
+	rest := f.encoder.buffer[:f.encoder.at]
+	if f.encoder.at = 0; cap(rest) > maxToRunner {
 		f.encoder.buffer = nil
 	}
 	// Polling keeps a blocked backend's pulse going.
@@ -102,7 +103,7 @@ func (f *framer) next() (kind, *codec, error) {
 	if len(rest) < frameHeader {
 		return 0, nil, nil
 	}
-	length := binary.LittleEndian.Uint32(rest)
+	length := binary.NativeEndian.Uint32(rest)
 	if length > f.limit {
 		return 0, nil, fmt.Errorf("a message of %d bytes is over the limit of %d", length, f.limit)
 	}
@@ -118,7 +119,7 @@ var errMalformed = errors.New("a message is malformed")
 
 // finished checks that a message was as long as its fields.
 func (c *codec) finished() error {
-	if c.short || len(c.buffer) > 0 {
+	if c.short || c.at != len(c.buffer) {
 		return errMalformed
 	}
 	return nil

@@ -98,13 +98,13 @@ type Freeing struct {
 // The requests. Their order here is part of the protocol.
 var (
 	CreateContext = method(func(c *codec, m *plugins.Context) {
-		u64(c, &m.ID)
-		list(c, &m.Devices, u32)
+		field(c, &m.ID)
+		list(c, &m.Devices, field)
 	}, none, func(s *Server, m plugins.Context) (None, error) { return None{}, s.backend.CreateContext(m) })
 
 	CreateQueue = method(func(c *codec, m *plugins.Queue) {
 		child(c, &m.ID, &m.Context, &m.Device)
-		u64(c, &m.Flags)
+		field(c, &m.Flags)
 	}, none, func(s *Server, m plugins.Queue) (None, error) {
 		s.failures.addQueue(m)
 		return None{}, s.backend.CreateQueue(m)
@@ -120,23 +120,23 @@ var (
 	}, func(s *Server, m plugins.Program) (plugins.ProgramInfo, error) { return s.backend.BuildProgram(m) })
 
 	CreateKernel = method(func(c *codec, m *plugins.Kernel) {
-		u64(c, &m.ID)
-		u64(c, &m.Program)
+		field(c, &m.ID)
+		field(c, &m.Program)
 		text(c, &m.Name)
 	}, kernelInfo, func(s *Server, m plugins.Kernel) (plugins.KernelInfo, error) { return s.backend.CreateKernel(m) })
 
 	Allocate = method(allocation, func(c *codec, m *plugins.Placement) {
-		u64(c, &m.Address)
+		field(c, &m.Address)
 		flag(c, &m.Mirrored)
 	}, func(s *Server, m plugins.Allocation) (plugins.Placement, error) { return s.backend.Allocate(m) })
 
-	Release = notice(u64, func(s *Server, id plugins.ObjectID) {
+	Release = notice(field, func(s *Server, id plugins.ObjectID) {
 		s.failures.removeQueue(id)
 		s.backend.Release(id)
 	})
 
 	Freed = notice(func(c *codec, m *Freeing) {
-		u64(c, &m.Allocation)
+		field(c, &m.Allocation)
 		origin(c, &m.Origin)
 	}, func(s *Server, m Freeing) {
 		if watcher, ok := s.backend.(plugins.FreeWatcher); ok {
@@ -147,27 +147,27 @@ var (
 	// Sync is answered once the backend has been given all that came before.
 	Sync = method(none, none, func(*Server, None) (None, error) { return None{}, nil })
 
-	Status = method(u32, func(c *codec, m *plugins.DeviceStatus) {
-		u64(c, &m.FreeMemory)
-		u64(c, &m.DeviceTime)
-		u64(c, &m.HostTime)
+	Status = method(field, func(c *codec, m *plugins.DeviceStatus) {
+		field(c, &m.FreeMemory)
+		field(c, &m.DeviceTime)
+		field(c, &m.HostTime)
 	}, optional("reading a device's status", func(_ *Server, b plugins.StatusReader, d plugins.DeviceID) (plugins.DeviceStatus, error) {
 		return b.Status(d)
 	}))
 
 	FindGlobal = method(func(c *codec, m *GlobalName) {
-		u64(c, &m.Program)
+		field(c, &m.Program)
 		text(c, &m.Name)
 	}, func(c *codec, m *plugins.Global) {
-		u64(c, &m.Address)
-		u64(c, &m.Size)
+		field(c, &m.Address)
+		field(c, &m.Size)
 	}, optional("global variables", func(_ *Server, b plugins.GlobalFinder, m GlobalName) (plugins.Global, error) {
 		return b.FindGlobal(m.Program, m.Name)
 	}))
 
 	SetPeerAccess = method(func(c *codec, m *PeerAccess) {
-		u32(c, &m.Device)
-		u32(c, &m.Peer)
+		field(c, &m.Device)
+		field(c, &m.Peer)
 		flag(c, &m.Enabled)
 	}, none, optional("peer access", func(_ *Server, b plugins.PeerLinker, m PeerAccess) (None, error) {
 		return None{}, b.SetPeerAccess(m.Device, m.Peer, m.Enabled)
@@ -187,7 +187,7 @@ var (
 	}))
 
 	Relocate = method(func(c *codec, m *Relocation) {
-		u64(c, &m.Allocation)
+		field(c, &m.Allocation)
 		flag(c, &m.Mirrored)
 	}, flag, func(s *Server, m Relocation) (bool, error) {
 		if relocator, ok := s.backend.(plugins.Relocator); ok {
@@ -197,44 +197,44 @@ var (
 	})
 
 	Step = method(func(c *codec, m *plugins.Look) {
-		u8(c, &m.Kind)
-		list(c, &m.Commands, u64)
-		u64(c, &m.Queue)
+		field(c, &m.Kind)
+		list(c, &m.Commands, field)
+		field(c, &m.Queue)
 	}, none, optional("stepping", func(_ *Server, b plugins.Stepper, m plugins.Look) (None, error) {
 		b.Step(m)
 		return None{}, nil
 	}))
 
 	// Stall and Abort are injected faults. Abort is never answered.
-	Stall = notice(u64, func(_ *Server, nanoseconds uint64) { time.Sleep(time.Duration(nanoseconds)) })
+	Stall = notice(field, func(_ *Server, nanoseconds uint64) { time.Sleep(time.Duration(nanoseconds)) })
 	Abort = method(text, none, func(_ *Server, why string) (None, error) { return None{}, abort(why) })
 )
 
 func child(c *codec, id, context *plugins.ObjectID, device *plugins.DeviceID) {
-	u64(c, id)
-	u64(c, context)
-	u32(c, device)
+	field(c, id)
+	field(c, context)
+	field(c, device)
 }
 
 func kernelInfo(c *codec, m *plugins.KernelInfo) {
 	list(c, &m.Params, func(c *codec, p *plugins.Param) {
-		u32(c, &p.Offset)
-		u32(c, &p.Size)
+		field(c, &p.Offset)
+		field(c, &p.Size)
 	})
 	flag(c, &m.TakesOffset)
-	u32(c, &m.MaxGroupSize)
-	triple(c, &m.RequiredGroup)
-	u32(c, &m.LocalBytes)
-	u32(c, &m.PrivateBytes)
-	u32(c, &m.Registers)
+	field(c, &m.MaxGroupSize)
+	field(c, &m.RequiredGroup)
+	field(c, &m.LocalBytes)
+	field(c, &m.PrivateBytes)
+	field(c, &m.Registers)
 }
 
 func allocation(c *codec, m *plugins.Allocation) {
 	child(c, &m.ID, &m.Context, &m.Device)
-	u32(c, &m.Kind)
-	u64(c, &m.Size)
-	u64(c, &m.Alignment)
-	u32(c, &m.View)
+	field(c, &m.Kind)
+	field(c, &m.Size)
+	field(c, &m.Alignment)
+	field(c, &m.View)
 	flag(c, &m.Slab)
 	flag(c, &m.Paged)
 	origin(c, &m.Origin)
@@ -242,14 +242,14 @@ func allocation(c *codec, m *plugins.Allocation) {
 
 func origin(c *codec, m *plugins.Origin) {
 	text(c, &m.Call)
-	u64(c, &m.Number)
-	u32(c, &m.Event)
-	u32(c, &m.Site)
+	field(c, &m.Number)
+	field(c, &m.Event)
+	field(c, &m.Site)
 }
 
 func transfer(c *codec, m *plugins.Transfer) {
-	u64(c, &m.Allocation)
-	u64(c, &m.Address)
-	u32(c, &m.View)
-	u64(c, &m.Size)
+	field(c, &m.Allocation)
+	field(c, &m.Address)
+	field(c, &m.View)
+	field(c, &m.Size)
 }

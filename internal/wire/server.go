@@ -70,7 +70,7 @@ func (s *Server) Serve(backend plugins.Backend) error {
 		if s.pending > 0 {
 			backend.Poll()
 		}
-		if s.encodeRun(); len(s.encoder.buffer) > 0 {
+		if s.encodeRun(); s.encoder.at > 0 {
 			active = true
 			if err := s.flush(s.whileBlocked); err != nil {
 				return err
@@ -160,7 +160,7 @@ func (s *Server) accept(c *codec) error {
 // unwatch changes only a command that the backend has yet to see.
 func (s *Server) unwatch(c *codec) error {
 	var id plugins.CommandID
-	if u64(c, &id); len(s.batch) > 0 && id >= s.batch[0].ID {
+	if field(c, &id); len(s.batch) > 0 && id >= s.batch[0].ID {
 		if m := s.Pending(id); m != nil {
 			m.Watched = false
 		}
@@ -188,8 +188,8 @@ func (s *Server) reply(fields func(*codec)) { s.send(kindReply, fields) }
 func (s *Server) encodeRun() {
 	if s.run.Count > 0 {
 		c, start := s.begin(kindCompleted)
-		u64(c, &s.run.First)
-		u32(c, &s.run.Count)
+		field(c, &s.run.First)
+		field(c, &s.run.Count)
 		s.seal(start)
 		s.run.Count = 0
 	}
@@ -223,13 +223,13 @@ func (s *Server) Complete(command *plugins.Command, err error) {
 		s.failures.add(command, command.Origin)
 		s.failures.reported = append(s.failures.reported, m.ID)
 		s.send(kindFailed, func(c *codec) {
-			u64(c, &m.ID)
+			field(c, &m.ID)
 			outcome(c, &err)
 		})
 	case m.Timed:
 		s.send(kindTimes, func(c *codec) {
-			u64(c, &m.ID)
-			times(c, &command.Times)
+			field(c, &m.ID)
+			field(c, &command.Times)
 		})
 	case s.run.Count > 0 && s.run.First+plugins.CommandID(s.run.Count) == m.ID:
 		s.run.Count++
@@ -273,7 +273,7 @@ func finding(c *codec, f *plugins.Finding) {
 		c.short = true
 	}
 	for i := range f.Calls {
-		u32(c, &f.Calls[i].Site)
+		field(c, &f.Calls[i].Site)
 	}
 }
 

@@ -22,16 +22,16 @@ const verbatimCalls = "calls as the guest wrote them"
 // The requests to a [plugins.Verbatim]. Their order here is part of the protocol.
 var (
 	CheckArgument = method(func(c *codec, m *KernelArgument) {
-		u64(c, &m.Kernel)
-		u32(c, &m.Index)
-		u32(c, &m.Kind)
-		u64(c, &m.Number)
+		field(c, &m.Kernel)
+		field(c, &m.Index)
+		field(c, &m.Kind)
+		field(c, &m.Number)
 		blob(c, &m.Bytes)
 	}, none, optional(verbatimCalls, func(_ *Server, b plugins.Verbatim, m KernelArgument) (None, error) {
 		return None{}, b.CheckArgument(m.Kernel, m.Argument)
 	}))
 
-	Supports2D = method(u64, func(c *codec, m *plugins.Support2D) {
+	Supports2D = method(field, func(c *codec, m *plugins.Support2D) {
 		flag(c, &m.Fill)
 		flag(c, &m.Copy)
 	}, optional(verbatimCalls, func(_ *Server, b plugins.Verbatim, context plugins.ObjectID) (plugins.Support2D, error) {
@@ -39,8 +39,8 @@ var (
 	}))
 
 	FreeAddress = method(func(c *codec, m *ContextAddress) {
-		u64(c, &m.Context)
-		u64(c, &m.Address)
+		field(c, &m.Context)
+		field(c, &m.Address)
 	}, none, optional(verbatimCalls, func(_ *Server, b plugins.Verbatim, m ContextAddress) (None, error) {
 		return None{}, b.FreeAddress(m.Context, m.Address)
 	}))
