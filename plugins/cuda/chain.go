@@ -11,7 +11,7 @@ const (
 	// maxChain is the most launches in a graph.
 	maxChain = 128
 	// minGraph is the fewest launches that a graph makes faster.
-	minGraph = 3
+	minGraph = 2
 	// From this length on a graph's is a power of two, so that few shapes arise.
 	longGraph = 16
 )
@@ -80,7 +80,7 @@ func (b *Backend) buildChain(s *stream, upTo uint64) uint64 {
 		}
 		b.host.Begin(e.cmd)
 		seq++
-		if guard = guard || e.guard; isEmpty(e.cmd) {
+		if guard = guard || e.guard; e.idle() {
 			continue
 		}
 		if !joins {

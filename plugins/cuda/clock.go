@@ -89,10 +89,15 @@ func (b *Backend) newBracket(d *device, cmd *plugins.Command) (*bracket, error) 
 	return &bracket{start: start, end: end, anchor: d.anchor}, nil
 }
 
-// readBracket fills in the times of a command that has ended, and writes out what it printed.
-func (d *device) readBracket(br *bracket, cmd *plugins.Command) error {
-	if err := d.driver.EventSynchronize(d.ctx, br.end); err != nil || br.anchor == nil {
-		return err
+// readBracket writes out what a command that has ended printed, and fills in its times.
+func (d *device) readBracket(e *entry) error {
+	br, cmd := e.bracket, e.cmd
+	if e.prints() {
+		// This fails only after a later command's fault, which that command reports.
+		_ = d.driver.EventSynchronize(d.ctx, br.end)
+	}
+	if !cmd.Timed {
+		return nil
 	}
 	delay, err := d.elapsed(br.anchor.event, br.start)
 	if err != nil {

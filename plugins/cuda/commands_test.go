@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -23,7 +24,15 @@ type gate struct{ buffer }
 func (r *rig) gate(open uint32) gate {
 	g := gate{r.allocate(abi.MemHost, 4)}
 	g.set(open)
-	r.Cleanup(func() { g.set(1) })
+	// If the driver blocks on the kernel, say where.
+	watchdog := time.AfterFunc(5*time.Second, func() {
+		_ = pprof.Lookup("goroutine").WriteTo(os.Stderr, 1)
+		g.set(1)
+	})
+	r.Cleanup(func() {
+		watchdog.Stop()
+		g.set(1)
+	})
 	return g
 }
 
@@ -52,6 +61,7 @@ func TestEventsDoNotWaitForALongCommandAfterThem(t *testing.T) {
 		r := newRig(t, machine, plugins.Options{})
 		q, other := r.queue(0), r.queue(0)
 		open, data := r.gate(1), r.allocate(abi.MemDevice, 256)
+		r.kernel("step") // loading it could wait for running kernels
 		// The long launch is the same kernel as the quick ones, and from the second round a node of their graph.
 		for range 4 {
 			closed := r.gate(0)
@@ -196,7 +206,7 @@ func testFault(r *rig, sync bool) {
 	q, data := r.queue(0), r.allocate(abi.MemDevice, 256)
 	commands := slices.Concat(
 		r.steps(q, data, 1),
-		r.steps(q, buffer{Placement: plugins.Placement{Address: 1 << 33}}, 1),
+		r.steps(q, buffer{Placement: plugins.Placement{Address: 1 << 44}}, 1),
 		[]*plugins.Command{r.fill(q, data.at(0, 4), []byte{0}, 4, 1)})
 	r.enqueue(commands...)
 	// A batch hides which of its launches faulted, so the first takes the blame and names both.

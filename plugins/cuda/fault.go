@@ -66,7 +66,7 @@ func (b *Backend) suspects(cause error) []suspect {
 					b.retire(earlier.stream, earlier.seq)
 				}
 				return []suspect{found}
-			case started && !isEmpty(e.cmd):
+			case started && !e.idle():
 				running = append(running, found)
 			default:
 				waiting = append(waiting, found)

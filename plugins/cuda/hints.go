@@ -61,7 +61,11 @@ func (b *Backend) takesHint(d *device, hint string, target plugins.Region) (bool
 	return managed, err
 }
 
-func (b *Backend) encodePrefetch(d *device, cmd *plugins.Command) error {
+// encodeHint adds a prefetch to the batch, or gives advice.
+func (b *Backend) encodeHint(d *device, cmd *plugins.Command) error {
+	if cmd.Op == plugins.OpAdvise {
+		return b.advise(d, cmd)
+	}
 	target := driver.Ptr(cmd.Dst.Address)
 	if b.hostPlaces(target) {
 		return nil

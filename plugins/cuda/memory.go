@@ -120,7 +120,7 @@ func (b *Backend) allocateMirror(a *allocation) error {
 	if m.next+driver.Ptr(a.Size+a.Alignment) >= m.first+mappedSize {
 		m.next = m.first
 	}
-	a.base = alignUp(m.next, a.Alignment)
+	a.base = alignUp(m.next, max(a.Alignment, driver.ReserveGranularity))
 	a.backing, a.Address = mappedDevice, abi.USMPtr(a.base)+abi.USMPtr(uint64(a.View)%uint64(os.Getpagesize()))
 	m.next = a.base + driver.Ptr(a.deviceSize())
 	err := b.withRoom(func() error { return b.mapAs(a, mappedDevice) })

@@ -97,6 +97,7 @@ func TestMirrorStoresOnlyWhatChanged(t *testing.T) {
 func TestRelocationKeepsTheAddress(t *testing.T) {
 	onBoth(t, func(t *testing.T, machine string) {
 		r := newRig(t, machine, plugins.Options{})
+		r.allocate(abi.MemShared, mirrorFrom)
 		r.allocate(abi.MemHost, 256) // shares a page with the next
 		q, shared := r.queue(0), r.allocate(abi.MemShared, 3*mirrorFrom)
 		const last = 3*mirrorFrom/4 - 1

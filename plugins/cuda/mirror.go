@@ -99,11 +99,13 @@ func (b *Backend) Relocate(id plugins.ObjectID, mirrored bool) (bool, error) {
 	if err := b.free(a); err != nil {
 		return false, coded(err)
 	}
-	if b.withRoom(func() error { return b.mapAs(a, target) }) == nil {
+	err := b.withRoom(func() error { return b.mapAs(a, target) })
+	if err == nil {
 		a.backing = target
 		return true, nil
 	}
-	err := b.mapAs(a, a.backing)
+	b.host.Logger().Debug("a shared allocation stays where it is", "error", err)
+	err = b.mapAs(a, a.backing)
 	if err == nil && a.backing == mappedDevice {
 		err = b.Store(plugins.Transfer{Allocation: id, Address: a.Address, View: a.View, Size: a.Size}, nil)
 	}

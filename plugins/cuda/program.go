@@ -11,23 +11,21 @@ import (
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/cuda/driver"
+	"github.com/pihost/pihost/plugins/cuda/internal/ptxscan"
 )
 
 const (
 	// offsetSuffix names a kernel's twin that takes a global offset, as three u32 after its other parameters.
 	offsetSuffix = "_with_offset"
 	offsetSize   = 12
-	// A launch is short if each thread runs at most maxShortLength instructions,
-	// and all of them together at most maxShortWork.
-	maxShortLength = 1 << 11
-	maxShortWork   = 1 << 23
 )
 
 type program struct {
 	device *device
 	module driver.Module
-	// traits has what the PTX says of each kernel. It has nothing for binary images.
-	traits map[string]kernelTraits
+	// scanned has what the PTX says of each kernel. It has nothing for binary images.
+	scanned map[string]ptxscan.Kernel
+	bounds  map[string]*ptxscan.Bound
 	// prints is set if a kernel may call printf.
 	prints bool
 }
@@ -46,8 +44,7 @@ type function struct {
 	prints  bool
 	// paramSize is the size of the guest's parameters, and offsetAt where a global offset goes, or -1.
 	paramSize, offsetAt int
-	// shortThreads is the most threads in a launch that is provably short.
-	shortThreads uint64
+	bound               *ptxscan.Bound
 	// staticLocal bytes of local memory are its own, and a launch may add up to localLimit.
 	staticLocal, localLimit uint32
 }
@@ -59,7 +56,7 @@ func (b *Backend) BuildProgram(request plugins.Program) (plugins.ProgramInfo, er
 	if err != nil {
 		return plugins.ProgramInfo{}, err
 	}
-	p := &program{device: d, traits: map[string]kernelTraits{}}
+	p := &program{device: d, scanned: map[string]ptxscan.Kernel{}, bounds: map[string]*ptxscan.Bound{}}
 	var log string
 	if p.module, log, err = b.driver.ModuleLoad(d.ctx, request.Images, options); err != nil {
 		if isSticky(err) || errors.Is(err, driver.ErrOutOfMemory) {
@@ -77,7 +74,7 @@ func (b *Backend) BuildProgram(request plugins.Program) (plugins.ProgramInfo, er
 		fat := bytes.HasPrefix(image, []byte(driver.FatbinMagic))
 		p.prints = p.prints || fat || bytes.Contains(image, []byte("vprintf"))
 		if !fat && !bytes.HasPrefix(image, []byte(driver.CubinMagic)) {
-			scanPTX(image, p.traits)
+			ptxscan.Scan(slices.Clone(image), p.scanned)
 		}
 	}
 	b.programs[request.ID] = p
@@ -175,10 +172,10 @@ func (p *program) function(name string) (f function, info plugins.KernelInfo, er
 	get := func(attribute driver.FuncAttribute) uint32 {
 		return uint32(q.number(d.driver.FuncGetAttribute(d.ctx, f.handle, attribute)))
 	}
-	traits := p.traits[name]
+	scanned := p.scanned[name]
 	info = plugins.KernelInfo{
 		MaxGroupSize:  get(driver.FuncMaxThreadsPerBlock),
-		RequiredGroup: traits.requiredGroup,
+		RequiredGroup: scanned.RequiredGroup,
 		LocalBytes:    get(driver.FuncSharedSizeBytes),
 		PrivateBytes:  get(driver.FuncLocalSizeBytes),
 		Registers:     get(driver.FuncNumRegs),
@@ -187,12 +184,13 @@ func (p *program) function(name string) (f function, info plugins.KernelInfo, er
 		info.Params = append(info.Params, plugins.Param(param))
 		f.paramSize = int(param.Offset + param.Size)
 	}
-	f.prints = p.prints && !traits.leaf
+	f.prints = p.prints && !scanned.Leaf
 	f.staticLocal = info.LocalBytes
 	f.localLimit = d.defaultLocal - min(d.defaultLocal, f.staticLocal)
-	if traits.bounded && traits.length <= maxShortLength {
-		f.shortThreads = maxShortWork / uint64(max(traits.length, 8))
+	if p.bounds[name] == nil {
+		p.bounds[name] = scanned.Bound(params)
 	}
+	f.bound = p.bounds[name]
 	return f, info, q.err
 }
 
@@ -214,11 +212,18 @@ func (b *Backend) functionFor(cmd *plugins.Command) (*function, error) {
 	return f, nil
 }
 
-func (f *function) isShort(cmd *plugins.Command) bool {
-	const warp = 32
+// work bounds the instructions of a launch, for each multiprocessor and for each
+// thread. Where there is no bound, the first is more than maxShortWork.
+func (f *function) work(cmd *plugins.Command) (work uint64, steps int) {
+	// Fewer threads than this finish no sooner.
+	const warp, minThreads = 32, maxShortWork / ptxscan.MaxSteps
+	steps, found := f.bound.Steps(cmd.Grid, cmd.Group, cmd.Data)
 	groups := uint64(cmd.Grid[0]) * uint64(cmd.Grid[1]) * uint64(cmd.Grid[2])
-	threads := max(warp, uint64(cmd.Group[0])*uint64(cmd.Group[1])*uint64(cmd.Group[2]))
-	return groups <= f.shortThreads && groups*threads <= f.shortThreads
+	if !found || groups > maxShortWork {
+		return maxShortWork + 1, steps
+	}
+	items := max(warp, uint64(cmd.Group[0])*uint64(cmd.Group[1])*uint64(cmd.Group[2]))
+	return uint64(max(steps, 8)) * max(minThreads, groups*items/uint64(f.program.device.multiprocessors)), steps
 }
 
 // encode adds a launch to a batch.

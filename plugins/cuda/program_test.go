@@ -21,7 +21,7 @@ func TestBadProgramsAndNames(t *testing.T) {
 		if abi.CodeOf(err) != abi.ErrBuildProgramFailure || !strings.Contains(err.Error(), "CUDA_ERROR_INVALID_PTX (218)") || !strings.Contains(err.Error(), "frobnicate") {
 			t.Errorf("bad PTX gave %v", err)
 		}
-		if want := []string{"count", "hold", "last_local", "mix", "say", "step", "where"}; !slices.Equal(must(r.build(testPTX)).Kernels, want) {
+		if want := []string{"count", "hold", "last_local", "mix", "mix_far", "say", "step", "where"}; !slices.Equal(must(r.build(testPTX)).Kernels, want) {
 			t.Errorf("the kernels are not %v", want)
 		}
 		for _, name := range []string{"absent", ""} {
@@ -85,22 +85,20 @@ func TestOffsetsLocalMemoryAndGlobals(t *testing.T) {
 	})
 }
 
-func TestOnlyStraightKernelsAreBounded(t *testing.T) {
-	for body, want := range map[string]bool{
-		"ret;": true,
-		"@%p bra END; add.u32 %r, %r, 1; END: ret;":         true,
-		"// TOP: call\n/* } bra TOP; */ bra TOP; TOP: ret;": true,
-		`.pragma "call;"; { ret; }`:                         true,
-		"TOP: @!%p bra.uni TOP;":                            false,
-		"$L1 : { add.u32 %r, %r, 1; } @%p bra\t$L1 ;":       false,
-		"call.uni f, ();":                                   false,
-		"brx.idx %r, targets;":                              false,
-		"nanosleep.u32 1000000;":                            false,
+func TestLoopsAreShortOnlyIfTheirArgumentsSaySo(t *testing.T) {
+	r := newRig(t, "h100-linux", plugins.Options{})
+	mix := func(groups, n uint32) *plugins.Command {
+		return r.launch(0, "mix", groups, 256, uint64(0), uint64(0), n, uint32(0))
+	}
+	for i, c := range []struct {
+		cmd   *plugins.Command
+		short bool
+	}{
+		{mix(4, 5000), true}, {mix(4, 50_000_000), false}, {mix(200_000, 5000), false},
+		{r.launch(0, "hold", 1, 1, uint64(0), uint64(0)), false},
 	} {
-		kernels := map[string]kernelTraits{}
-		scanPTX([]byte(".extern .entry other(); .visible .entry k(.param .u64 p) {"+body+"} .func f() { L: bra L; }"), kernels)
-		if len(kernels) != 1 || kernels["k"].bounded != want {
-			t.Errorf("%q gives %+v", body, kernels)
+		if work, _ := must(r.functionFor(c.cmd)).work(c.cmd); (work <= maxShortWork) != c.short {
+			t.Errorf("launch %d has the work %d", i, work)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (b *Backend) Poll() {
 		if s.done < s.placed {
 			return false
 		}
-		s.taker, s.exposed = nil, false
+		s.taker, s.exposed, s.shortWork = nil, false, 0
 		s.device.idle = append(s.device.idle, s)
 		return true
 	})
@@ -94,10 +94,7 @@ func (b *Backend) retire(s *stream, upTo uint64) {
 		}
 		var err error
 		if e.bracket != nil && e.cmd != nil {
-			// After a later command's fault, only the times are missed.
-			if err = coded(s.device.readBracket(e.bracket, e.cmd)); isSticky(err) && !e.cmd.Timed {
-				err = nil
-			}
+			err = coded(s.device.readBracket(e))
 		}
 		b.pop(s, err)
 	}

@@ -99,7 +99,7 @@ func (s *scenario) newLaunch(q plugins.ObjectID, loops bool) *step {
 		return next
 	}
 	next.read = s.area(3, 4*uint64(n), 4, next.written)
-	next.Command = s.launch(q, "mix", 3, 32, s.address(next.written), s.address(next.read), n, arg)
+	next.Command = s.launch(q, pick(s, "mix", "mix_far", "mix_far"), 3, 32, s.address(next.written), s.address(next.read), n, arg)
 	in := s.model[next.read.buffer][next.read.start:]
 	for i := range n {
 		binary.LittleEndian.PutUint32(out[4*i:], word(in, i)*5+word(in, n-1-i)+arg)

@@ -4,18 +4,25 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pihost/pihost/internal/fix"
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
 const (
 	// maxStreams is how many streams an out-of-order queue keeps busy.
-	maxStreams = 32
+	maxStreams = 16
 	// A command may be put behind so many short ones that it does not depend on.
 	// That costs less than ordering two streams, and lets them share a graph.
 	shortSlack, longSlack = 256, 4
 	// maxShortBytes is the size of the largest copy or fill that is short.
 	maxShortBytes = 256 << 10
+	// maxShortWork is the most instructions for each multiprocessor in a launch that
+	// is short: some microseconds. So many of those in a row count as a long one.
+	maxShortWork, maxShortRun = 1 << 19, 16
+	// Threads that run more instructions than this outlast a launch, so that
+	// independent work gains by running beside them.
+	maxSerialSteps = 256
 	// gatherAfter is how many small transfers make it worth compiling the gather kernel.
 	gatherAfter = 256
 )
@@ -81,12 +88,16 @@ func (b *Backend) place(q *queue, cmd *plugins.Command) bool {
 	if !b.awaitNeeds(s, &e) {
 		return b.lost != nil && b.place(q, cmd)
 	}
-	if e.err == nil && (cmd.Timed || e.function != nil && e.function.prints) {
+	if e.err == nil && (cmd.Timed || e.prints()) {
 		e.form = alone
 		e.bracket, e.err = b.newBracket(q.device, cmd)
 	}
-	if e.long {
-		e.guard, s.exposed, s.placedLong = s.exposed, false, s.placed+1
+	if s.shortWork += e.work; e.long || s.shortWork > maxShortRun*maxShortWork {
+		e.long, e.guard = true, s.exposed
+		s.exposed, s.shortWork = false, 0
+	}
+	if e.long || e.overlaps {
+		s.placedSlow = s.placed + 1
 	}
 	*s.push() = e
 	s.exposed = s.exposed || cmd.Watched || cmd.Op == plugins.OpBarrier
@@ -107,7 +118,12 @@ func (b *Backend) prepare(d *device, e *entry) {
 	switch cmd.Op {
 	case plugins.OpLaunch:
 		e.function, e.err = b.functionFor(cmd)
-		e.long = !e.function.isShort(cmd)
+		if b.batching {
+			var steps int
+			e.work, steps = e.function.work(cmd)
+			e.overlaps = steps > maxSerialSteps
+		}
+		e.long = e.work > maxShortWork
 		if b.chaining && d.helpers != nil {
 			e.form = chained
 		}
@@ -127,9 +143,11 @@ func (b *Backend) prepare(d *device, e *entry) {
 				b.startChaining(d)
 			}
 		}
-	case plugins.OpPrefetch:
-		e.long = b.managed
-	case plugins.OpAdvise:
+	case plugins.OpPrefetch, plugins.OpAdvise:
+		if e.long = b.managed; !b.managed && b.guards(fix.HintManagedOnly) {
+			// No memory is managed, so all that can come of it is a warning.
+			e.form, e.err = empty, b.encodeHint(d, cmd)
+		}
 	default:
 		e.form = empty
 	}
@@ -148,7 +166,7 @@ func (b *Backend) chooseStream(q *queue, long bool) (*stream, error) {
 		slack = longSlack
 	}
 	suits := func(s *stream, after uint64) bool {
-		return s.device == d && s.priority == q.priority && s.placedLong <= after && s.placed-after <= slack
+		return s.device == d && s.priority == q.priority && s.placedSlow <= after && s.placed-after <= slack
 	}
 	for _, need := range b.needs {
 		if suits(need.stream, need.seq) {

@@ -80,7 +80,7 @@ func (b *Backend) advance(s *stream, upTo uint64, refusal error) {
 		if e.long {
 			s.sentLong = s.sent
 		}
-		if refusal != nil && (e.form == alone || !isEmpty(e.cmd)) {
+		if refusal != nil && (e.form == alone || !e.idle()) {
 			b.host.Complete(e.cmd, coded(refusal))
 			e.cmd = nil
 		}
@@ -102,10 +102,8 @@ func (b *Backend) encode(d *device, e *entry) (err error) {
 		err = b.encodeCopy(d, e.cmd, e.dst, e.src)
 	case plugins.OpFill:
 		err = b.encodeFill(d, e.cmd)
-	case plugins.OpPrefetch:
-		err = b.encodePrefetch(d, e.cmd)
-	case plugins.OpAdvise:
-		err = b.advise(d, e.cmd)
+	case plugins.OpPrefetch, plugins.OpAdvise:
+		err = b.encodeHint(d, e.cmd)
 	}
 	if e.bracket != nil {
 		b.batch.Ops = append(b.batch.Ops, driver.Op{Kind: driver.OpEventRecord, Event: e.bracket.end})

@@ -25,8 +25,11 @@ type stream struct {
 	// The commands up to done are complete, those up to marked will show in the
 	// word, and those up to sent are with the driver: done, marked <= sent <= placed.
 	done, marked, sent, placed uint64
-	// The latest commands that may take long, of those placed and of those sent.
-	placedLong, sentLong uint64
+	// placedSlow is the latest command that independent ones should not be put
+	// behind, and sentLong the latest long one that was sent.
+	placedSlow, sentLong uint64
+	// shortWork adds up the work placed since the last long command.
+	shortWork uint64
 	// exposed says that someone may wait for a command placed since the last guard.
 	exposed bool
 	// load counts the launches and other calls that the driver holds.
@@ -72,10 +75,14 @@ type entry struct {
 	// after has the commands on other streams that it waits for.
 	after   []position
 	bracket *bracket
-	load    int32
-	form    form
+	// work is what [function.work] says of a launch.
+	work uint64
+	load int32
+	form form
 	// long says that it cannot be proved to end soon after the command before it.
 	long bool
+	// overlaps says that independent work should run beside it, though it is short.
+	overlaps bool
 	// guard asks for the stream's progress to be made known before it starts.
 	guard bool
 	// marked says that the word will show its end.
@@ -89,6 +96,11 @@ type fence struct {
 	// lastLong is the latest long command before the event.
 	lastLong uint64
 }
+
+// idle reports whether the command gives the device nothing to do.
+func (e *entry) idle() bool { return e.form == empty || isEmpty(e.cmd) }
+
+func (e *entry) prints() bool { return e.function != nil && e.function.prints }
 
 func (s *stream) at(seq uint64) *entry { return &s.entries[seq&uint64(len(s.entries)-1)] }
 

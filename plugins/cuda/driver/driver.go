@@ -74,8 +74,9 @@ type Memory interface {
 	MemHostUnregister(ctx Context, pages []byte) error
 
 	// MemMapDevice puts new memory of the context's device at an unused address:
-	// cuMemAddressReserve, cuMemCreate, cuMemMap and cuMemSetAccess. The address
-	// and size are multiples of [MapGranularity].
+	// cuMemAddressReserve, cuMemCreate, cuMemMap and cuMemSetAccess. The size is a
+	// multiple of [MapGranularity], and the address of [ReserveGranularity], whole
+	// units of which it takes up.
 	MemMapDevice(ctx Context, at Ptr, size uint64) error
 	MemUnmapDevice(ctx Context, at Ptr, size uint64) error
 	// MemMapHost maps whole pages of a shared mapping a second time, at an unused
@@ -88,8 +89,13 @@ type Memory interface {
 	MemAdvise(ctx Context, ptr Ptr, size uint64, advice Advice, location Device) error
 }
 
-// MapGranularity is the unit in which device memory is mapped.
-const MapGranularity = 2 << 20
+const (
+	// MapGranularity is the unit in which device memory is mapped.
+	MapGranularity = 2 << 20
+	// ReserveGranularity is the unit in which addresses are reserved. The driver
+	// serves smaller ranges from a pool, whatever address is asked for.
+	ReserveGranularity = 64 << 20
+)
 
 // Adopter is a driver that can make managed memory of the caller's own bytes.
 // Only a simulated one can.

@@ -99,7 +99,7 @@ func (d *Driver) MemHostUnregister(ctx driver.Context, pages []byte) error {
 func (d *Driver) MemMapDevice(ctx driver.Context, at driver.Ptr, size uint64) error {
 	d.enter(ctx)
 	var reserved C.CUdeviceptr
-	err := check("cuMemAddressReserve", C.call_cuMemAddressReserve(&reserved, C.size_t(size), 0, C.CUdeviceptr(at), 0))
+	err := check("cuMemAddressReserve", C.call_cuMemAddressReserve(&reserved, reservedSize(size), 0, C.CUdeviceptr(at), 0))
 	if err != nil {
 		return err
 	}
@@ -109,9 +109,13 @@ func (d *Driver) MemMapDevice(ctx driver.Context, at driver.Ptr, size uint64) er
 		err = notAt("cuMemAddressReserve", at)
 	}
 	if err != nil {
-		C.call_cuMemAddressFree(reserved, C.size_t(size))
+		C.call_cuMemAddressFree(reserved, reservedSize(size))
 	}
 	return err
+}
+
+func reservedSize(size uint64) C.size_t {
+	return C.size_t((size + driver.ReserveGranularity - 1) &^ (driver.ReserveGranularity - 1))
 }
 
 func notAt(call string, at driver.Ptr) error {
@@ -148,7 +152,7 @@ func (d *Driver) MemUnmapDevice(ctx driver.Context, at driver.Ptr, size uint64) 
 	if err := check("cuMemUnmap", C.call_cuMemUnmap(C.CUdeviceptr(at), C.size_t(size))); err != nil {
 		return err
 	}
-	return check("cuMemAddressFree", C.call_cuMemAddressFree(C.CUdeviceptr(at), C.size_t(size)))
+	return check("cuMemAddressFree", C.call_cuMemAddressFree(C.CUdeviceptr(at), reservedSize(size)))
 }
 
 // MemMapHost implements [driver.Memory].

@@ -16,6 +16,11 @@ KERNEL mix(unsigned *out, const unsigned *in, unsigned n, unsigned arg) {
   for (unsigned i = ID; i < n; i += gridDim.x * blockDim.x) out[i] = in[i] * 5 + in[n - 1 - i] + arg;
 }
 
+// mix_far is the same, but its loop cannot be proved short, since its stride comes from memory.
+KERNEL mix_far(unsigned *out, const unsigned *in, unsigned n, unsigned arg) {
+  for (unsigned i = ID; i < n; i += gridDim.x * blockDim.x + counter[0]) out[i] = in[i] * 5 + in[n - 1 - i] + arg;
+}
+
 // hold runs until the gate is open, or for some seconds.
 KERNEL hold(volatile unsigned *gate, unsigned *passed) {
   for (unsigned turn = 0; turn < 1u << 22 && !*gate; turn++) __nvvm_membar_sys();
