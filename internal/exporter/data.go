@@ -64,6 +64,12 @@ func (e *exporter) piece(p pitext.Piece) string {
 	width := p.Form.Width()
 	switch {
 	case p.Form == pitext.Named:
+		// It is declared at its first use, since a program's image has none and would stand twice.
+		if e.objects[p.Name] == nil {
+			body := e.join(e.scope.Data[p.Name])
+			fmt.Fprintf(&e.declarations, "static inline Bytes data_%s(void) { return %s; }\n", p.Name, body)
+			e.objects[p.Name] = body
+		}
 		return "data_" + p.Name + "()"
 	case p.Form == pitext.Pointer && len(p.Pointers) > 0:
 		for _, ref := range p.Pointers {

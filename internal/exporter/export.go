@@ -107,6 +107,8 @@ func Export(p *pitext.Program, language Language, options Options) (text []byte,
 // refusal is the panic for a statement that has no counterpart.
 type refusal string
 
+const noCall refusal = "it makes no call here"
+
 func refuse(format string, args ...any) { panic(refusal(fmt.Sprintf(format, args...))) }
 
 func catch(work func()) (why refusal) {
@@ -163,7 +165,7 @@ func (e *exporter) lowerFailing(s *pitext.Statement) {
 		e.dialect.attempt(func() {
 			before = e.body.Len()
 			if e.lower(s); e.body.Len() == before {
-				refuse("it makes no call here")
+				panic(noCall)
 			}
 		})
 	})
@@ -172,7 +174,7 @@ func (e *exporter) lowerFailing(s *pitext.Statement) {
 		e.indent = indent
 	}
 	switch {
-	case s.AnyResult && why != "" && why != "it makes no call here":
+	case s.AnyResult && why != "" && why != noCall:
 		e.note("left out, as if it had failed: %s", why)
 	case s.AnyResult:
 	case why != "":

@@ -131,7 +131,6 @@ func (e *exporter) lowerAccess(s *pitext.Statement) {
 		return
 	case pitext.Define:
 		e.scope.Data[s.Names[0]] = data
-		fmt.Fprintf(&e.declarations, "static inline Bytes %s(void) { return %s; }\n", e.identifier("data"), e.bytes(data))
 		return
 	}
 	m, size := e.memory(s.Get("ptr")), max(e.scope.Size(data), e.number("size"))
