@@ -5,6 +5,8 @@ import "github.com/pihost/pihost/abi"
 // Description is all that a backend says of itself.
 type Description struct {
 	Name string
+	// Release names that of the runtime which it passes calls to, if it can tell.
+	Release string
 	// Simulated says that results do not come from hardware.
 	Simulated bool
 	Platforms []Platform

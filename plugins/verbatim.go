@@ -20,6 +20,9 @@ type Verbatim interface {
 	CheckArgument(kernel ObjectID, argument Argument) error
 	// Supports2D says which two-dimensional commands a context can run.
 	Supports2D(context ObjectID) (Support2D, error)
+	// Await says that the guest can do nothing until these commands end. The
+	// backend may wait for them inside its runtime, if that puts its thread to work.
+	Await(Look)
 	// FreeAddress frees, with [Options.Raw], what is not the start of an allocation.
 	FreeAddress(context ObjectID, address abi.USMPtr) error
 }

@@ -28,6 +28,7 @@ type conformanceFlags struct {
 	machineFlags
 	pattern, failures string
 	sync, unconfined  bool
+	saveAll           bool
 	timeout           time.Duration
 	jobs              int
 }
@@ -51,6 +52,7 @@ The exit status is 1 if a case ended otherwise than expected, and 125 if none co
 	flags.Lookup("backend").Usage = "the backend to check: its `NAME` or path, with ,KEY=VALUE for its settings"
 	flags.StringVar(&f.pattern, "run", "", "run only the cases whose names, AREA/CASE, match `REGEXP`")
 	flags.StringVarP(&f.failures, "output", "o", "conformance-failures", "`FOLDER` for the cases that fail")
+	flags.BoolVar(&f.saveAll, "save-all", false, "save the cases that pass too")
 	flags.BoolVar(&f.sync, "sync", false, "no batching: each call waits for the driver's answer, and returns it")
 	flags.BoolVar(&f.unconfined, "unconfined", false, "leave the backend your rights, to see whether confinement is what fails")
 	flags.DurationVar(&f.timeout, "timeout", time.Minute, "`TIME` limit of each case")
@@ -100,7 +102,7 @@ func (f *conformanceFlags) run(cmd *cobra.Command, _ []string) error {
 		return errors.New("interrupted")
 	}
 	for i, run := range runs {
-		if run.judge(results.Results[i]); run.status == suite.Fail || run.status == suite.ExpectedFailure {
+		if run.judge(results.Results[i]); run.status != suite.Pass || f.saveAll {
 			if run.saved, err = run.save(f.failures); err != nil {
 				return err
 			}
@@ -150,7 +152,7 @@ func (f *conformanceFlags) plan(cmd *cobra.Command, config host.Config) (*confor
 	}
 	device := platforms[p].Devices[d].Info
 	report := &conformanceReport{backend: &backends[0], device: device}
-	for _, c := range conformance.For(backends[0].Name, platforms[p].Info.Backend, device) {
+	for _, c := range conformance.For(report.backend, platforms[p].Info.Backend, device) {
 		if pattern.MatchString(c.Name) {
 			report.runs = append(report.runs, conformanceRun{Case: c, status: suite.Skip})
 		}

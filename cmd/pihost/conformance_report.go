@@ -48,7 +48,7 @@ func (r *conformanceReport) write(w io.Writer) error {
 	if r.backend.Simulated {
 		kind = "simulated"
 	}
-	fmt.Fprintf(&text, "%s\n\n", plain.Line(fmt.Sprintf("%s on %s (%s)", r.backend.Name, r.device.Name, kind)))
+	fmt.Fprintf(&text, "%s\n\n", plain.Line(fmt.Sprintf("%s on %s (%s)", strings.TrimSpace(r.backend.Name+" "+r.backend.Release), r.device.Name, kind)))
 	r.writeAreas(&text)
 	var lacks []string
 	for _, run := range r.runs {
@@ -58,7 +58,7 @@ func (r *conformanceReport) write(w io.Writer) error {
 		case suite.ExpectedFailure:
 			fmt.Fprintf(&text, "\nxfail %s: %s\n", plain.Line(run.saved), run.Known.Cause)
 		case suite.UnexpectedPass:
-			fmt.Fprintf(&text, "\nXPASS %s: it is listed as failing because %s\n", run.Name, run.Known.Cause)
+			fmt.Fprintf(&text, "\nXPASS %s: it is listed as failing because %s\n", plain.Line(run.saved), run.Known.Cause)
 		case suite.Fail:
 			fmt.Fprintf(&text, "\nFAIL %s\n  | %s\n", plain.Line(run.saved), strings.Join(plain.Lines(run.said), "\n  | "))
 		}

@@ -33,6 +33,7 @@ func (s *Session) eventSetCallback(e *event, status abi.EventStatus, notify, use
 		return abi.Errorf(abi.ErrInvalidValue, "status is %v, not PI_EVENT_COMPLETE, PI_EVENT_RUNNING or PI_EVENT_SUBMITTED", status)
 	}
 	e.callbacksOwed++
+	s.usesCallbacks = true
 	if c := (callback{e, status, notify, userData}); c.isDue() {
 		s.due = append(s.due, c)
 	} else {

@@ -102,6 +102,25 @@ func (s *Session) verbatimLaunch(code *kernelCode, k *kernel, offset, global, lo
 	return w, nil
 }
 
+// announceWait lets a lone backend wait inside its runtime, unless an earlier completion could matter to the guest.
+func (s *Session) announceWait(g goal) {
+	b := s.backends[0]
+	if !b.verbatim() || len(s.backends) > 1 || s.held > 0 || s.usesCallbacks {
+		return
+	}
+	look := plugins.Look{Commands: s.waitIDs[:0]}
+	if g.queue != nil {
+		look.Queue = g.queue.id
+	}
+	for _, e := range g.events {
+		if e.id != 0 && !e.finished() {
+			look.Commands = append(look.Commands, e.id)
+		}
+	}
+	s.waitIDs = look.Commands
+	wire.Await.Send(b.Client, look)
+}
+
 func (c *context) supports2D(key abi.ContextInfo) (bool, error) {
 	if !c.backend.verbatim() {
 		return true, nil

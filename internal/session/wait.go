@@ -21,6 +21,8 @@ type waits struct {
 	// unnoticed the first whose own fault it is and whose status the guest has not read.
 	unreported, unnoticed *event
 
+	usesCallbacks bool
+
 	due       []callback
 	suspended []suspension
 	tickets   int32
@@ -141,6 +143,7 @@ func (s *Session) await(g goal, then func() error) error {
 
 // awaitOr waits for a goal, and returns what conclude makes of the outcome.
 func (s *Session) awaitOr(g goal, conclude func(error) error) error {
+	s.announceWait(g)
 	for {
 		held := s.held
 		s.look(plugins.LookWait, g)

@@ -38,6 +38,15 @@ var (
 		return b.Supports2D(context)
 	}))
 
+	Await = notice(func(c *codec, m *plugins.Look) {
+		list(c, &m.Commands, field)
+		field(c, &m.Queue)
+	}, func(s *Server, m plugins.Look) {
+		if b, ok := s.backend.(plugins.Verbatim); ok {
+			b.Await(m)
+		}
+	})
+
 	FreeAddress = method(func(c *codec, m *ContextAddress) {
 		field(c, &m.Context)
 		field(c, &m.Address)

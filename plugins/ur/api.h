@@ -1,5 +1,5 @@
-// The part of Unified Runtime's interface that the backend uses. With
-// PIHOST_UR_HEADER it comes from a checkout's ur_api.h. Otherwise it is what
+// The part of Unified Runtime's interface that the backend uses. With the
+// build tag urheader it comes from a checkout's ur_api.h. Otherwise it is what
 // the releases in identify.go have in common.
 #pragma once
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #ifdef PIHOST_UR_HEADER
-#include <ur_api.h>
+#include "ur_api.h"
 #else
 
 #define HANDLE(name) typedef struct ur_##name##_handle_t_ *ur_##name##_handle_t;
@@ -109,6 +109,7 @@ enum {
   X(urContextRelease, (CONTEXT), (hContext)) \
   X(urQueueCreate, (CONTEXT, DEVICE, const ur_queue_properties_t *pProperties, ur_queue_handle_t *phQueue), (hContext, hDevice, pProperties, phQueue)) \
   X(urQueueFlush, (QUEUE), (hQueue)) \
+  X(urQueueFinish, (QUEUE), (hQueue)) \
   X(urQueueRelease, (QUEUE), (hQueue)) \
   X(urUSMHostAlloc, (CONTEXT, ALLOC), (hContext, ALLOC_)) \
   X(urUSMDeviceAlloc, (CONTEXT, DEVICE, ALLOC), (hContext, hDevice, ALLOC_)) \

@@ -19,6 +19,7 @@ import (
 type backend struct {
 	host      plugins.Host
 	raw       bool
+	release   string
 	platforms []plugins.Platform
 	devices   []*device
 
@@ -62,7 +63,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 	os.Setenv("UR_ADAPTERS_FORCE_LOAD", `"`+strings.Join(adapters, `","`)+`"`)
 	host.Logger().Info("loading Unified Runtime", "loader", path, "release", l.release, "adapters", adapters)
 	b := &backend{
-		host: host, raw: options.Raw,
+		host: host, raw: options.Raw, release: l.release,
 		contexts: map[plugins.ObjectID]*context{}, queues: map[plugins.ObjectID]*queue{}, programs: map[plugins.ObjectID]*program{},
 		kernels: map[plugins.ObjectID]*kernel{}, allocations: map[plugins.ObjectID]*allocation{},
 	}
@@ -75,7 +76,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 }
 
 func (b *backend) Describe() plugins.Description {
-	return plugins.Description{Name: "ur", Platforms: b.platforms, Verbatim: true, Settings: []string{"loader", "adapter"}}
+	return plugins.Description{Name: "ur", Release: b.release, Platforms: b.platforms, Verbatim: true, Settings: []string{"loader", "adapter"}}
 }
 
 func (b *backend) CreateContext(request plugins.Context) error {

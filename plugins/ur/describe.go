@@ -23,6 +23,7 @@ type device struct {
 	handle C.ur_device_handle_t
 	// stamps says that it has urEnqueueTimestampRecordingExp.
 	stamps bool
+	isCPU  bool
 }
 
 // answer is the value of an info key, which is empty if the adapter has none.
@@ -124,6 +125,7 @@ func (b *backend) addPlatform(a *adapter, handle C.ur_platform_handle_t) error {
 		d := &device{adapter: a, handle: handle}
 		d.stamps = d.get(C.UR_DEVICE_INFO_TIMESTAMP_RECORDING_SUPPORT_EXP).number() != 0
 		info := d.describe(platform.Backend)
+		d.isCPU = info.Type == abi.DeviceTypeCPU
 		for i, peer := range handles {
 			const access, atomics = 0, 1 // the two releases spell these keys differently
 			if peer != handle && d.peerHas(peer, access) {

@@ -63,7 +63,9 @@ func (a *adapter) check(result C.ur_result_t) error {
 		var said *C.char
 		var native C.int32_t
 		C.call_urAdapterGetLastError(a.handle, &said, &native)
-		message += fmt.Sprintf(": %s (%d)", C.GoString(said), native)
+		if words := C.GoString(said); words != "" || native != 0 {
+			message += fmt.Sprintf(": %s (%d)", words, native)
+		}
 	}
 	return &abi.Error{Code: code, Message: message}
 }

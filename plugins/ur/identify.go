@@ -35,7 +35,7 @@ var releases = map[string]string{
 
 const (
 	loaderName = "libur_loader.so.0"
-	rebuild    = "build pihost-backend-ur against its own ur_api.h, as docs/ur.md shows"
+	rebuild    = "copy that release's ur_api.h into plugins/ur, and build pihost-backend-ur with -tags urheader"
 )
 
 // library is a loader whose functions have been bound.

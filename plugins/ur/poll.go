@@ -6,6 +6,7 @@ import "C"
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
@@ -17,14 +18,56 @@ const (
 	fullPollPeriod = 64
 )
 
+// epoch makes times plain monotonic readings, which are the cheapest.
+var epoch = time.Now()
+
+// flushDelay leaves time for another command, or an Await. A CPU runtime runs commands on the thread
+// that waits for them, which is many times faster than waking one of its own.
+func (d *device) flushDelay() time.Duration {
+	if d.isCPU {
+		return 20 * time.Microsecond
+	}
+	return 0
+}
+
+func (q *queue) flush() {
+	if q.flushAt != 0 {
+		q.flushAt = 0
+		C.call_urQueueFlush(q.handle) // a failure shows on the events
+	}
+}
+
+// Await implements [plugins.Verbatim]. Failures are left for Poll to find.
+func (b *backend) Await(look plugins.Look) {
+	// A wait flushes only its own queue, and its commands may depend on another's.
+	if len(b.busy) > 1 {
+		for _, q := range b.busy {
+			q.flush()
+		}
+	}
+	if q := b.queues[look.Queue]; q != nil && q.device.isCPU && len(q.sent) > 0 {
+		q.flushAt = 0
+		C.call_urQueueFinish(q.handle)
+	}
+	for _, id := range look.Commands {
+		if r, sent := b.running[id]; sent && r.queue.device.isCPU {
+			r.queue.flushAt = 0
+			C.shim_wait(r.event)
+		}
+	}
+}
+
 func (b *backend) Poll() {
 	b.polls++
 	for _, q := range b.busy {
+		if q.flushAt != 0 && time.Since(epoch) < q.flushAt {
+			continue
+		}
+		q.flush()
 		b.reap(q)
 		for len(q.unsent) > 0 && b.send(q, q.unsent[0]) {
 			q.unsent = q.unsent[1:]
 		}
-		q.flush()
 	}
 	b.busy = slices.DeleteFunc(b.busy, func(q *queue) bool { return len(q.sent)+len(q.unsent) == 0 })
 }

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/pihost/pihost/abi"
@@ -18,7 +19,8 @@ type queue struct {
 	// sent are the commands that the adapter has, and unsent those that must wait for
 	// another context, whose events it cannot take. Both are in order.
 	sent, unsent []*plugins.Command
-	unflushed    bool
+	// flushAt is when to start the commands that the adapter may be holding back, or zero.
+	flushAt time.Duration
 }
 
 // schedule is the state of the commands that are pending.
@@ -34,8 +36,8 @@ type schedule struct {
 }
 
 type running struct {
-	event   C.uintptr_t
-	context plugins.ObjectID
+	event C.uintptr_t
+	queue *queue
 	// profiled says that the event has times of its own.
 	profiled bool
 }
@@ -50,24 +52,13 @@ func (b *backend) Submit(commands []*plugins.Command) {
 			q.unsent = append(q.unsent, command)
 		}
 	}
-	for _, q := range b.busy {
-		q.flush()
-	}
-}
-
-// flush starts what an adapter may be holding back, since nothing here will wait inside it.
-func (q *queue) flush() {
-	if q.unflushed {
-		q.unflushed = false
-		C.call_urQueueFlush(q.handle) // a failure shows on the events
-	}
 }
 
 // send gives a command to the adapter, or reports that it cannot go yet.
 func (b *backend) send(q *queue, command *plugins.Command) bool {
 	b.waits = b.waits[:0]
 	for _, id := range command.Wait {
-		if other, sent := b.running[id]; sent && other.context == q.Context {
+		if other, sent := b.running[id]; sent && other.queue.Context == q.Context {
 			b.waits = append(b.waits, other.event)
 		} else if b.host.Pending(id) != nil {
 			return false
@@ -79,8 +70,8 @@ func (b *backend) send(q *queue, command *plugins.Command) bool {
 		return true
 	}
 	profiled := q.Flags&abi.QueueProfilingEnable != 0 || b.call.op == C.SHIM_TIMESTAMP
-	b.running[command.ID] = running{event: b.call.event, context: q.Context, profiled: profiled}
-	q.sent, q.unflushed = append(q.sent, command), true
+	b.running[command.ID] = running{event: b.call.event, queue: q, profiled: profiled}
+	q.sent, q.flushAt = append(q.sent, command), time.Since(epoch)+q.device.flushDelay()
 	return true
 }
 

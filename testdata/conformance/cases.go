@@ -36,20 +36,29 @@ type Case struct {
 	Known *KnownFailure
 }
 
-// For returns the cases, in the order of their names, for a device of the named backend.
-func For(backend string, api abi.Backend, device *plugins.Device) []Case {
+func all() []Case {
+	cases := []Case{{Name: "order/usm_matrix", Text: usmMatrix()}}
+	paths, _ := fs.Glob(files, "*/*.pi")
+	for _, path := range paths {
+		content, _ := files.ReadFile(path) // it was just listed
+		cases = append(cases, Case{Name: strings.TrimSuffix(path, ".pi"), Text: string(content)})
+	}
+	slices.SortFunc(cases, func(a, b Case) int { return strings.Compare(a.Name, b.Name) })
+	return cases
+}
+
+// For returns the cases, in the order of their names, for a device of a backend.
+func For(backend *plugins.Description, api abi.Backend, device *plugins.Device) []Case {
 	image := ""
 	if slices.Contains(device.Targets, "nvptx64") {
 		image = kernelsPTX
 	} else if slices.Contains(device.Targets, "spir64") {
 		image = kernelsSPIRV
 	}
-	paths, _ := fs.Glob(files, "*/*.pi")
-	cases := make([]Case, len(paths))
-	for i, path := range paths {
-		content, _ := files.ReadFile(path) // it was just listed
-		c, text := &cases[i], string(content)
-		c.Name, c.Text = strings.TrimSuffix(path, ".pi"), strings.Replace(text, ownKernels, fmt.Sprintf("%+q", image), 1)
+	cases := all()
+	for i := range cases {
+		c, text := &cases[i], cases[i].Text
+		c.Text = strings.Replace(text, ownKernels, fmt.Sprintf("%+q", image), 1)
 		for _, need := range []struct {
 			call, what string
 			met        bool
@@ -64,7 +73,7 @@ func For(backend string, api abi.Backend, device *plugins.Device) []Case {
 			}
 		}
 		if known := slices.IndexFunc(KnownFailures, func(k KnownFailure) bool {
-			return k.Case == c.Name && k.Backend == backend && k.API == api && device.Type&k.Devices != 0
+			return k.Case == c.Name && k.Backend == backend.Name && k.API == api && (k.Release == "" || k.Release == backend.Release)
 		}); known >= 0 {
 			c.Known = &KnownFailures[known]
 		}

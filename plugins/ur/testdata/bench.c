@@ -59,6 +59,7 @@ static void start(size_t size) {
   CHECK(urProgramCreateWithIL(context, image, size, NULL, &program));
   CHECK(urProgramBuild(context, program, ""));
   CHECK(urKernelCreate(program, "add", &add));
+  CHECK(urKernelSetExecInfo(add, UR_KERNEL_EXEC_INFO_USM_INDIRECT_ACCESS, 1, NULL, &(bool){true})); // as SYCL does
 }
 
 static void launch(pointer p, uint32_t term, size_t items) {
