@@ -21,6 +21,7 @@ var outputs = map[string]func(*writer){
 	"internal/session/dispatch_gen.go": dispatch,
 	"guests/go/raw/calls_gen.go":       goBindings,
 	"guests/c/include/pi_abi.h":        cBindings,
+	"guests/rust/src/raw.rs":           rustBindings,
 	"docs/abi-reference.md":            reference,
 }
 

@@ -1,0 +1,110 @@
+package toolchain
+
+import (
+	"context"
+	"go/version"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Compiler is an installed one that can do its job.
+type Compiler struct {
+	Path string
+	// flags choose the target.
+	flags []string
+}
+
+// Version is the line in which the compiler names its release.
+func (c Compiler) Version(ctx context.Context) string {
+	if filepath.Base(c.Path) == "go" {
+		return ask(ctx, c.Path, "env", "GOVERSION")
+	}
+	text := ask(ctx, c.Path, "--version")
+	if _, release, isNVCC := strings.Cut(text, "Cuda compilation tools, "); isNVCC {
+		text = "nvcc " + release
+	}
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// FindGo finds the go command.
+func FindGo(ctx context.Context) (Compiler, error) {
+	const oldest = "go1.26"
+	missing := &MissingError{"go is not on PATH", "Go 1.26 or later, from go.dev/dl"}
+	for _, path := range installed("go") {
+		// A release that does not parse is a development build.
+		release, _, _ := strings.Cut(Compiler{Path: path}.Version(ctx), " ")
+		if release != "" && (!version.IsValid(release) || version.Compare(version.Lang(release), oldest) >= 0) {
+			return Compiler{Path: path}, nil
+		}
+		missing.Lack = path + " is too old, or does not run"
+	}
+	return Compiler{}, missing
+}
+
+// clangs lists the installed ones. Debian's names come first, down to the first release with #embed.
+func clangs() []string {
+	const newest, oldest = 30, 19
+	var names []string
+	for release := newest; release >= oldest; release-- {
+		names = append(names, "clang-"+strconv.Itoa(release))
+	}
+	return installed(append(names, "clang")...)
+}
+
+// FindC finds a clang that has WASI's C library.
+func FindC(ctx context.Context) (Compiler, error) {
+	return findClang(ctx, "C", "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32", "stdlib.h")
+}
+
+// FindCXX finds a clang that has WASI's C++ library.
+func FindCXX(ctx context.Context) (Compiler, error) {
+	return findClang(ctx, "C++", "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 libc++-19-dev-wasm32 libc++abi-19-dev-wasm32",
+		"cstddef", "--driver-mode=g++", "-fno-exceptions")
+}
+
+// findClang links an empty guest, since the headers, libraries and linker are separate packages.
+func findClang(ctx context.Context, language, packages, header string, flags ...string) (Compiler, error) {
+	missing := &MissingError{"clang is not on PATH", "Debian's " + packages + ", or wasi-sdk"}
+	for _, path := range clangs() {
+		c := Compiler{path, append(flags, "--target=wasm32-wasi")}
+		probe := command(ctx, path, append(c.flags, "-x", strings.ToLower(language), "-", "-o", os.DevNull)...)
+		probe.Stdin = strings.NewReader("#include <" + header + ">\nint main(void) {}\n")
+		if probe.Run() == nil {
+			return c, nil
+		}
+		missing.Lack = path + " cannot build " + language + " for WASI"
+	}
+	return Compiler{}, missing
+}
+
+// FindRust finds a rustc that has WASI's standard library.
+func FindRust(ctx context.Context) (Compiler, error) {
+	missing := &MissingError{"rustc is not on PATH", "Debian's rustc libstd-rust-dev-wasm32 lld-14, or the target wasm32-wasip1 with rustup"}
+	for _, path := range installed("rustc") {
+		root := ask(ctx, path, "--print", "sysroot")
+		// The target had the second name before Rust 1.78.
+		for _, target := range []string{"wasm32-wasip1", "wasm32-wasi"} {
+			if root != "" && exists(filepath.Join(root, "lib/rustlib", target)) {
+				return Compiler{path, []string{"--target", target}}, nil
+			}
+		}
+		missing.Lack = path + " has no standard library for WASI"
+	}
+	return Compiler{}, missing
+}
+
+// FindCUDA finds nvcc or, failing that, a clang that can write PTX.
+func FindCUDA(ctx context.Context) (Compiler, error) {
+	if paths := installed("nvcc"); len(paths) > 0 {
+		return Compiler{Path: paths[0]}, nil
+	}
+	for _, path := range clangs() {
+		if strings.Contains(ask(ctx, path, "--print-targets"), "nvptx64") {
+			return Compiler{Path: path}, nil
+		}
+	}
+	return Compiler{}, &MissingError{"neither nvcc nor a clang for CUDA is on PATH", "Debian's clang-19, or the CUDA toolkit"}
+}
