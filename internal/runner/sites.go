@@ -76,8 +76,11 @@ func (s *sites) stack(site plugins.SiteID) (frames []plugins.Frame) {
 	}
 	for _, f := range s.stacks[site-1] {
 		name := f.function.Name()
-		if name == "" {
+		switch name {
+		case "":
 			name = strings.TrimPrefix(f.function.DebugName(), ".")
+		case "__original_main", "__main_argc_argv": // clang's names for it on wasm
+			name = "main"
 		}
 		frames = append(frames, s.source.frames(name, f.offset)...)
 	}
