@@ -10,8 +10,6 @@ import (
 const (
 	// maxChain is the most launches in a graph.
 	maxChain = 128
-	// minGraph is the fewest launches that a graph makes faster.
-	minGraph = 2
 	// From this length on a graph's is a power of two, so that few shapes arise.
 	longGraph = 16
 )
@@ -42,7 +40,7 @@ func (b *Backend) sendChain(s *stream, upTo uint64) {
 	c := &b.chain
 	end := b.buildChain(s, upTo)
 	for first := 0; first < len(c.links); {
-		shape := shapeFor(c.links[first:])
+		shape := s.recurring(shapeFor(c.links[first:]), c.launches.Ops[first:])
 		if !b.sendLinks(s, first, shape) {
 			return
 		}
@@ -111,13 +109,11 @@ func (b *Backend) buildChain(s *stream, upTo uint64) uint64 {
 // if something was refused, since that may change the rest of the chain.
 func (b *Backend) sendLinks(s *stream, first int, shape graphShape) bool {
 	c := &b.chain
-	if shape.launches >= minGraph {
-		if c.links[first].guard && !b.guard(s) {
-			return false
-		}
-		if sent := b.sendGraph(s, first, shape); sent || b.lost != nil {
-			return sent
-		}
+	if c.links[first].guard && !b.guard(s) {
+		return false
+	}
+	if sent := b.sendGraph(s, first, shape); sent || b.lost != nil {
+		return sent
 	}
 	for i, l := range c.links[first:][:shape.launches] {
 		if l.guard && !b.guard(s) {

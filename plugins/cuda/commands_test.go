@@ -128,15 +128,25 @@ func TestRunsShareDriverCalls(t *testing.T) {
 		}
 	}
 	want("a lone launch", r.steps(q, data, 1), map[driver.OpKind]int{driver.OpLaunch: 1})
+	want("another", r.steps(q, data, 1), map[driver.OpKind]int{driver.OpGraphLaunch: 1})
 	want("a first chain", chain(), map[driver.OpKind]int{driver.OpLaunch: maxChain})
 	want("a second chain", chain(), map[driver.OpKind]int{driver.OpGraphLaunch: 1})
 	changed := chain()
 	changed[5].Data[12]++
 	want("a changed chain", changed, map[driver.OpKind]int{driver.OpGraphSetNode: 1, driver.OpGraphLaunch: 1})
+	mixed := func(phase int) []*plugins.Command {
+		commands := chain()[:longGraph]
+		commands[phase].Grid[0] = 2
+		return commands
+	}
+	for _, phase := range []int{0, 1, 0, 1} {
+		r.run(mixed(phase)...)
+	}
+	want("a sequence that has come before", mixed(0), map[driver.OpKind]int{driver.OpGraphLaunch: 1})
 	for i := range uint64(gatherMany) {
 		fills = append(fills, r.fill(q, data.at(256*i, 256), []byte{1, 2}, 256, 1))
 	}
-	want("small fills", fills, map[driver.OpKind]int{driver.OpLaunch: 1})
+	want("small fills", fills, map[driver.OpKind]int{driver.OpGraphSetNode: 1, driver.OpGraphLaunch: 1})
 	wide := r.fill(q, data.at(0, data.Size), []byte("a pattern of thirty-two letters."), data.Size, 1)
 	want("a wide fill", []*plugins.Command{wide}, map[driver.OpKind]int{driver.OpLaunch: 1})
 }

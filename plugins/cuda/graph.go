@@ -12,6 +12,46 @@ type graphShape struct {
 	// marked puts a mark kernel between every two launches. Marking only where
 	// it is needed would make too many shapes for any to be reused.
 	marked bool
+	// pattern, unless zero, keeps the graph for one sequence of kernels and sizes.
+	pattern uint64
+}
+
+// maxGraphs bounds the shapes that a stream remembers.
+const maxGraphs = 256
+
+// recurring gives a shape of its own to a sequence of unlike launches that has
+// come before, as in a solver's loop. Changing a node's kernel or grid costs
+// the driver several times as much as changing its arguments.
+func (s *stream) recurring(shape graphShape, launches []driver.Op) graphShape {
+	own := graphShape{launches: longGraph, marked: shape.marked}
+	if shape.launches < longGraph {
+		own.launches /= 2
+	}
+	if shape.launches < own.launches {
+		return shape
+	}
+	alike := true
+	for i := range launches[:own.launches] {
+		op := &launches[i]
+		alike = alike && sameButArguments(op, &launches[0])
+		// A collision costs only time.
+		const prime = 1099511628211
+		own.pattern = ((own.pattern+uint64(op.Function))*prime + uint64(op.Grid[0])<<32 + uint64(op.Grid[1])) * prime
+	}
+	switch {
+	case alike:
+		return shape
+	case s.graphs[own] != nil:
+		return own
+	case len(s.graphs) >= maxGraphs:
+		s.dropGraphs(func(old graphShape) bool { return old.pattern != 0 })
+	}
+	s.graphs[own] = &graph{}
+	return shape
+}
+
+func sameButArguments(x, y *driver.Op) bool {
+	return x.Function == y.Function && x.Grid == y.Grid && x.Block == y.Block && x.SharedBytes == y.SharedBytes
 }
 
 // graph is a chain of kernel nodes. It serves one stream, since the driver
@@ -78,8 +118,7 @@ func (b *Backend) launchGraph(s *stream, g *graph, nodes *driver.Batch) (err err
 	}
 	for i := range g.nodes.Ops {
 		old, op := &g.nodes.Ops[i], &nodes.Ops[i]
-		if old.Function == op.Function && old.Grid == op.Grid && old.Block == op.Block && old.SharedBytes == op.SharedBytes &&
-			bytes.Equal(g.nodes.ParamsOf(old), nodes.ParamsOf(op)) {
+		if sameButArguments(old, op) && bytes.Equal(g.nodes.ParamsOf(old), nodes.ParamsOf(op)) {
 			continue
 		}
 		b.batch.Ops = append(b.batch.Ops, *op)
@@ -91,12 +130,15 @@ func (b *Backend) launchGraph(s *stream, g *graph, nodes *driver.Batch) (err err
 	return b.submit(s)
 }
 
-func (s *stream) dropGraphs() {
-	for _, g := range s.graphs {
+func (s *stream) dropGraphs(filter func(graphShape) bool) {
+	for shape, g := range s.graphs {
+		if !filter(shape) {
+			continue
+		}
 		if g.handle != 0 {
 			// This fails only on a lost device, which commands report.
 			_ = s.device.driver.GraphDestroy(s.device.ctx, g.handle)
 		}
+		delete(s.graphs, shape)
 	}
-	clear(s.graphs)
 }

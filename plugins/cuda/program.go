@@ -115,7 +115,7 @@ func (b *Backend) releaseProgram(p *program) {
 	b.discard(d, 0, func() error {
 		// Graphs still name the module's kernels.
 		for _, s := range slices.Concat(d.idle, b.active) {
-			s.dropGraphs()
+			s.dropGraphs(func(graphShape) bool { return true })
 		}
 		return b.driver.ModuleUnload(d.ctx, p.module)
 	})

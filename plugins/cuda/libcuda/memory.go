@@ -98,28 +98,37 @@ func (d *Driver) MemHostUnregister(ctx driver.Context, pages []byte) error {
 // MemMapDevice implements [driver.Memory].
 func (d *Driver) MemMapDevice(ctx driver.Context, at driver.Ptr, size uint64) error {
 	d.enter(ctx)
-	var reserved C.CUdeviceptr
-	err := check("cuMemAddressReserve", C.call_cuMemAddressReserve(&reserved, reservedSize(size), 0, C.CUdeviceptr(at), 0))
+	err := reserve(at, reservedSize(size))
 	if err != nil {
 		return err
 	}
-	if driver.Ptr(reserved) == at {
-		err = back(reserved, C.size_t(size))
-	} else {
-		err = notAt("cuMemAddressReserve", at)
-	}
-	if err != nil {
-		C.call_cuMemAddressFree(reserved, reservedSize(size))
+	if err = back(C.CUdeviceptr(at), C.size_t(size)); err != nil {
+		C.call_cuMemAddressFree(C.CUdeviceptr(at), reservedSize(size))
 	}
 	return err
+}
+
+// reserve takes addresses. The driver may answer with room in a range that it
+// already has, so such answers are kept until it has none left.
+func reserve(at driver.Ptr, size C.size_t) error {
+	const attempts = 64
+	var got C.CUdeviceptr
+	for range attempts {
+		err := check("cuMemAddressReserve", C.call_cuMemAddressReserve(&got, size, driver.ReserveGranularity, C.CUdeviceptr(at), 0))
+		if err != nil || driver.Ptr(got) == at {
+			return err
+		}
+		defer C.call_cuMemAddressFree(got, size)
+	}
+	return notAt("cuMemAddressReserve", driver.Ptr(got), at)
 }
 
 func reservedSize(size uint64) C.size_t {
 	return C.size_t((size + driver.ReserveGranularity - 1) &^ (driver.ReserveGranularity - 1))
 }
 
-func notAt(call string, at driver.Ptr) error {
-	return &driver.Error{Call: call, Result: driver.ErrNotSupported, Detail: fmt.Sprintf("the driver would not use address %#x", at)}
+func notAt(call string, got, want driver.Ptr) error {
+	return &driver.Error{Call: call, Result: driver.ErrNotSupported, Detail: fmt.Sprintf("the driver chose address %#x, not %#x", got, want)}
 }
 
 // back puts memory of the current device behind a reserved range.
@@ -164,7 +173,7 @@ func (d *Driver) MemMapHost(ctx driver.Context, at driver.Ptr, pages []byte) err
 	}
 	ptr, err := d.MemHostRegister(ctx, unsafe.Slice((*byte)(alias), len(pages)))
 	if err == nil && ptr != at {
-		err = notAt("cuMemHostRegister", at)
+		err = notAt("cuMemHostRegister", ptr, at)
 	}
 	if err != nil {
 		C.shim_unalias(C.uintptr_t(at), size)
