@@ -48,7 +48,7 @@ func execute() int {
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
-	say(os.Stderr, plain.Lines(err.Error()))
+	say(os.Stderr, plain.Lines(expandTabs(err.Error())))
 	return int(host.NotRun)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,7 +40,8 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] GUEST [guest arguments]",
 		Short: "Run a guest",
-		Long: `Run a guest: a .wasm module, or a .pi file. Flags come first; stdin, stdout and stderr are the guest's.
+		Long: `Run a guest: a .wasm module, a .pi file, or a source, which is built as pihost build would.
+Flags come first; stdin, stdout and stderr are the guest's.
 It has no files, environment or network unless a flag grants them.
 
 The exit status is the guest's own, or:
@@ -76,7 +78,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.timeout < 0 {
 		return fmt.Errorf("--timeout is %v, which is negative", f.timeout)
 	}
-	module, err := readModule(args[0], f.limits.WithDefaults().ModuleSize)
+	module, err := loadGuest(cmd.Context(), args[0], f.limits.WithDefaults().ModuleSize)
 	if err != nil {
 		return err
 	}
@@ -111,7 +113,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	result, _ := host.Run(ctx, module, config) // the result has the error's message
 	// A fault has been reported in full as it was found.
 	if result.Verdict != host.Exited && result.Verdict != host.Faulted {
-		say(os.Stderr, plain.Lines(strings.ReplaceAll(result.Message, "\t", "  ")))
+		say(os.Stderr, plain.Lines(expandTabs(result.Message)))
 	}
 	if err := errors.Join(f.record.save(), f.timeline.save()); err != nil {
 		return err
@@ -131,7 +133,13 @@ func readModule(path string, limit host.Bytes) ([]byte, error) {
 	}
 	defer file.Close()
 	// One byte over the limit is enough for Run to refuse it.
-	return io.ReadAll(io.LimitReader(file, int64(min(limit, math.MaxInt64-1))+1))
+	most := int64(min(limit, math.MaxInt64-1)) + 1
+	var module bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		module = *bytes.NewBuffer(make([]byte, 0, min(info.Size(), most)+bytes.MinRead)) // growing costs milliseconds
+	}
+	_, err = module.ReadFrom(io.LimitReader(file, most))
+	return module.Bytes(), err
 }
 
 func writeReport(path string, result host.Result) error {

@@ -43,12 +43,8 @@ func Process(files Files, extraCalls ...string) error {
 var pinned []*os.File
 
 func restrictFiles(files Files) error {
-	version, err := ll.LandlockGetABIVersion()
-	if err != nil {
-		return fmt.Errorf("%w: Landlock: %w", ErrUnsupported, err)
-	}
-	if version < oldestLandlock {
-		return fmt.Errorf("%w: it has Landlock %d, and pihost needs %d (Linux 6.2)", ErrUnsupported, version, oldestLandlock)
+	if err := Check(); err != nil {
+		return err
 	}
 	const (
 		readFile  = ll.AccessFSReadFile
