@@ -1,6 +1,7 @@
 package exporter
 
 import (
+	"bytes"
 	_ "embed"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/fix"
+	"github.com/pihost/pihost/internal/ptx"
 )
 
 //go:embed runtime/cuda.txt
@@ -83,8 +85,25 @@ func (c *cuda) free(m *memory) {
 func (c *cuda) build(p *program) {
 	image := c.fresh("image")
 	c.declare(fmt.Sprintf("const char %s[] __attribute__((aligned(8))) =\n    %s", image, quote(p.image)))
-	c.declare("CUmodule " + p.name)
+	if p.limits == nil {
+		c.declare("CUmodule " + p.name)
+		p.limits = groupLimits(p.image)
+	}
 	c.call("cuModuleLoadData(&%s, %s)", p.name, image)
+}
+
+// groupLimits reads .reqntid and .maxntid. For an image that pihost cannot compile, the driver will say what is wrong.
+func groupLimits(image []byte) map[string]ptx.KernelInfo {
+	limits := map[string]ptx.KernelInfo{}
+	if !bytes.Contains(image, []byte(".reqntid")) && !bytes.Contains(image, []byte(".maxntid")) {
+		return limits
+	}
+	if compiled, err := ptx.Compile(ptx.Options{}, ptx.Source{Text: image}); err == nil {
+		for _, info := range compiled.Kernels() {
+			limits[info.Name] = info
+		}
+	}
+	return limits
 }
 
 func (c *cuda) createKernel(k *kernel) {
@@ -254,7 +273,14 @@ func (c *cuda) launch(w launchWork, s *stream) {
 
 // launchShape picks a block, if the launch has none, that divides the global size and keeps the grid within CUDA's limits.
 func launchShape(w launchWork) (grid, block [3]uint64) {
-	const preferredBlock = 256
+	extent := func(d ptx.Dim3) []uint64 { return []uint64{uint64(d.X), uint64(max(d.Y, 1)), uint64(max(d.Z, 1))} }
+	preferredBlock, limits := uint64(256), w.kernel.program.limits[w.kernel.entry]
+	if most := extent(limits.MaxThreads); most[0] != 0 {
+		preferredBlock = min(preferredBlock, most[0]*most[1]*most[2])
+	}
+	if w.local == nil && limits.ReqThreads.X != 0 {
+		w.local = extent(limits.ReqThreads)
+	}
 	maxGrid, maxBlock := [3]uint64{math.MaxInt32, 65535, 65535}, [3]uint64{1024, 1024, 64}
 	grid, block = [3]uint64{1, 1, 1}, [3]uint64{1, 1, 1}
 	copy(grid[:], w.global)
@@ -275,6 +301,9 @@ func launchShape(w launchWork) (grid, block [3]uint64) {
 		}
 	}
 	for i := range grid {
+		if grid[i]%block[i] != 0 {
+			refuse("the size of its groups does not divide its global size")
+		}
 		grid[i] /= block[i]
 	}
 	return grid, block

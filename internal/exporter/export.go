@@ -72,6 +72,8 @@ type exporter struct {
 	queues   []*queue
 	// held are the commands that wait for a user event, in order.
 	held []*command
+	// unrolled counts the commands that command buffers have become.
+	unrolled int
 }
 
 // Export returns the source for a program whose files are embedded. An error is a [*pitext.Error].
@@ -163,7 +165,9 @@ func (e *exporter) lowerFailing(s *pitext.Statement) {
 	start, indent, before := e.body.Len(), e.indent, 0
 	why := catch(func() {
 		e.dialect.attempt(func() {
-			before = e.body.Len()
+			if before = e.body.Len(); s.Result == abi.ErrInvalidContext {
+				refuse("all contexts become one")
+			}
 			if e.lower(s); e.body.Len() == before {
 				panic(noCall)
 			}

@@ -28,7 +28,7 @@ type sample struct {
 	options            Options
 }
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -38,7 +38,7 @@ func read(t *testing.T, path string) string {
 }
 
 // samples use no managed memory.
-func samples(t *testing.T) []sample {
+func samples(t testing.TB) []sample {
 	return []sample{
 		{"order", read(t, "testdata/order.pi"), "passed", Options{}},
 		{"memory", read(t, "testdata/memory.pi"), "passed", Options{PlainShared: true}},
@@ -153,7 +153,7 @@ func TestSYCLOnTheDefaultDevice(t *testing.T) {
 }
 
 func TestSYCLAsksForPTXKernels(t *testing.T) {
-	text := strings.NewReplacer("set = piext", "# ", ", wait_list=set", "").Replace(read(t, "testdata/ptx.pi"))
+	text := strings.NewReplacer("set = piext", "# ", ", wait_list=set", "", "piextUSMEnqueueFill2D", "# ").Replace(read(t, "testdata/ptx.pi"))
 	source, notes := export(t, sample{text: text}, SYCL)
 	const need = "write the body of kernel_mix, for the PTX kernel mix. It gets the item, a pointer, 8 bytes, 4 bytes of local memory, 64 bytes of local memory"
 	if !slices.ContainsFunc(notes, func(n Note) bool { return n.Text == need }) || !bytes.Contains(source, []byte("#error")) {
@@ -161,16 +161,9 @@ func TestSYCLAsksForPTXKernels(t *testing.T) {
 	}
 }
 
-func TestTextIsNoDirective(t *testing.T) {
-	source, _ := export(t, samples(t)[1], SYCL)
-	if n := bytes.Count(source, []byte("RUN:")); n != 2 {
-		t.Errorf("the test runner would find %d commands, want the 2 of the head", n)
-	}
-}
-
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"b = piextCommandBufferCreate()":                               "no command buffers",
+		"piProgramCreate(hex(03022307))":                               "no SPIR-V",
 		"a, b = piDevicesGet(ALL)\npiQueueCreate(a)\npiQueueCreate(b)": "more than one device",
 		"e = pihostUserEventCreate()\npiEventsWait(e)":                 "user event that is not set",
 		"b = buffer(4)\nwrite(b+1, u32(1))":                            "outside b",
@@ -184,4 +177,22 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
 		}
 	}
+}
+
+func FuzzExport(f *testing.F) {
+	for _, s := range samples(f) {
+		f.Add(s.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		program, err := pitext.Parse([]byte(text))
+		if err != nil {
+			return
+		}
+		for language, commands := range map[Language]int{CUDA: 0, SYCL: 2} {
+			source, _, err := Export(program, language, Options{})
+			if err == nil && (bytes.Count(source, []byte("RUN:")) != commands || bytes.Contains(source, []byte("\\\n"))) {
+				t.Errorf("the input's text acts in\n%s", source)
+			}
+		}
+	})
 }

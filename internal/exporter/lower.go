@@ -8,6 +8,7 @@ import (
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/pitext"
+	"github.com/pihost/pihost/internal/ptx"
 )
 
 // device is a device's place in its platform's list.
@@ -17,6 +18,8 @@ type program struct {
 	name         string
 	image        []byte
 	built, stock bool
+	// limits has the kernels that restrict the size of their groups.
+	limits map[string]ptx.KernelInfo
 }
 
 type kernel struct {
@@ -59,8 +62,11 @@ func (e *exporter) lower(s *pitext.Statement) {
 		e.allocate(call)
 	case spec.USMFree:
 		e.free()
-	case spec.ProgramCreateWithBinary, spec.ProgramBuild, spec.KernelCreate:
+	case spec.ProgramCreateWithBinary, spec.ProgramBuild, spec.ProgramCompile, spec.ProgramLink, spec.KernelCreate:
 		e.lowerProgram(call)
+	case spec.CommandBufferCreate, spec.CommandBufferNDRangeKernel, spec.CommandBufferMemcpyUSM, spec.CommandBufferFillUSM,
+		spec.CommandBufferPrefetchUSM, spec.CommandBufferAdviseUSM, spec.EnqueueCommandBuffer:
+		e.lowerBuffer(call)
 	case spec.KernelSetArg, spec.KernelSetArgPointer:
 		e.setArg(s)
 	case spec.EventCreate, spec.UserEventCreate:
@@ -79,6 +85,7 @@ func (e *exporter) lower(s *pitext.Statement) {
 		e.skipQuery()
 	case spec.DeviceRetain, spec.DeviceRelease, spec.ContextRetain, spec.ContextRelease, spec.QueueRetain, spec.QueueRelease,
 		spec.ProgramRetain, spec.ProgramRelease, spec.KernelRetain, spec.KernelRelease, spec.EventRetain, spec.EventRelease,
+		spec.CommandBufferRetain, spec.CommandBufferRelease, spec.CommandBufferFinalize,
 		spec.QueueFlush, spec.KernelSetExecInfo, spec.EventSetCallback, spec.USMImport, spec.USMRelease:
 		// Objects last to the end, and the rest changes no byte and no order.
 	default:
@@ -134,13 +141,24 @@ func (e *exporter) lowerProgram(call spec.CallID) {
 			image = e.constant(images[0])
 		}
 		e.define(&program{name: e.identifier("program"), image: image, stock: string(image) == pitext.StockPTX})
-	case spec.ProgramBuild:
-		p := object[*program](e, s.Get("program"))
+	case spec.ProgramCompile: // the link does the work
+	case spec.ProgramBuild, spec.ProgramLink:
+		var p *program
+		if call == spec.ProgramBuild {
+			p = object[*program](e, s.Get("program"))
+		} else if inputs := e.list("inputs"); len(inputs) == 1 {
+			p = object[*program](e, inputs[0])
+			e.define(p)
+		} else {
+			refuse("export cannot link several programs")
+		}
 		if options, given := s.Get("options").(pitext.Data); given && e.scope.Size(options) > 0 {
 			e.note("the build options are left out")
 		}
-		e.dialect.build(p)
-		p.built = !e.fails()
+		if !p.built {
+			e.dialect.build(p)
+			p.built = !e.fails()
+		}
 	default:
 		k := &kernel{name: e.identifier("kernel"), entry: e.text("name"), program: object[*program](e, s.Get("program")), args: map[uint64]argument{}}
 		if !k.program.built {
@@ -233,7 +251,7 @@ func (e *exporter) work(call spec.CallID) any {
 			if fill.pattern, fill.patternSize = e.bytes(pattern), e.scope.Size(pattern); s.Arg("pattern_size") != nil {
 				fill.patternSize = min(fill.patternSize, e.number("pattern_size"))
 			}
-			if fill.patternSize == 0 || width%fill.patternSize != 0 {
+			if fill.patternSize == 0 || width*height%fill.patternSize != 0 {
 				refuse("its pattern does not divide its size")
 			}
 		}
@@ -249,7 +267,7 @@ func (e *exporter) work(call spec.CallID) any {
 	case spec.EnqueueDeviceGlobalVariableRead:
 		work = globalWork{object[*program](e, s.Get("program")), e.text("name"), pointer("dst"), e.number("offset"), width, false}
 	default:
-		refuse("export covers one device, and no command buffers, linking or SPIR-V")
+		refuse("export covers one device, and no SPIR-V")
 	}
 	if width == 0 || height == 0 {
 		return nil
@@ -283,10 +301,8 @@ func (e *exporter) launch() any {
 	if slices.Contains(w.global, 0) {
 		return nil
 	}
-	for i, size := range w.local {
-		if size == 0 || w.global[i]%size != 0 {
-			refuse("its local size does not divide its global size")
-		}
+	if slices.Contains(w.local, 0) {
+		refuse("its local size is 0")
 	}
 	if w.offset != nil && slices.Max(w.offset) == 0 {
 		w.offset = nil

@@ -88,8 +88,8 @@ func (e *exporter) allocate(call spec.CallID) {
 		}
 		m.size = uint64(pitch) * e.number("height")
 	}
-	e.declare("Ptr " + m.name)
 	e.dialect.allocate(m, e.number("alignment"))
+	e.declare("Ptr " + m.name)
 	e.define(m)
 }
 

@@ -64,9 +64,13 @@ func (e *exporter) createQueue(call spec.CallID) {
 		return
 	}
 	q := &queue{name: e.identifier("q"), inOrder: flags&abi.QueueOutOfOrderExecModeEnable == 0, profiling: flags&abi.QueueProfilingEnable != 0}
+	e.addQueue(q)
+	e.define(q)
+}
+
+func (e *exporter) addQueue(q *queue) {
 	e.dialect.createQueue(q)
 	e.queues = append(e.queues, q)
-	e.define(q)
 }
 
 func (e *exporter) events(name string) (events []*event) {

@@ -108,8 +108,8 @@ func (s sycl) fill(w fillWork) {
 		s.printf("h.memset(%s, %d, %d);", w.dst, w.value, w.width)
 	case !w.twoD:
 		s.printf("h.fill(%s, as<%s>(%s), %d);", w.dst, element, w.pattern, w.width/w.patternSize)
-	case w.pitch%w.patternSize != 0:
-		refuse("its pitch is not a whole number of patterns")
+	case w.pitch%w.patternSize != 0 || w.width%w.patternSize != 0:
+		refuse("its pitch or width is not a whole number of patterns")
 	default:
 		s.printf("h.ext_oneapi_fill2d(%s, %d, as<%s>(%s), %d, %d);", w.dst, w.pitch/w.patternSize, element, w.pattern, w.width/w.patternSize, w.height)
 	}

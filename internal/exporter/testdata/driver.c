@@ -92,6 +92,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, uns
                         unsigned shared, CUstream s, void **args, void **extra) {
   if (gy > 65535 || gz > 65535 || bx * by * bz > 1024) return CUDA_ERROR_INVALID_VALUE;
   Command c = {.kernel = (char *)f, .items = (uint64_t)gx * gy * gz * bx * by * bz};
+  if (!strcmp(c.kernel, "mix") && bx != 2) return CUDA_ERROR_INVALID_VALUE; // it has .reqntid
   const char *sizes = !strcmp(c.kernel, "mix") ? "8848" : !strcmp(c.kernel, "copy_items") ? "88" : !strcmp(c.kernel, "count_items") ? "8" : "84";
   for (int i = 0; sizes[i]; i++) memcpy(&c.args[i], args[i], sizes[i] - '0');
   return add(s, c);
