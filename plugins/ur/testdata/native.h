@@ -37,7 +37,7 @@ static void open_device(void) {
   CHECK(urQueueCreate(context, device, NULL, &queue));
 }
 
-static char *allocate(size_t size) {
+static inline char *allocate(size_t size) {
   void *memory;
   ur_usm_desc_t desc = {.stype = UR_STRUCTURE_TYPE_USM_DESC, .align = 256};
   CHECK(urUSMDeviceAlloc(context, device, &desc, NULL, size, &memory));
