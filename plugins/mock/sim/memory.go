@@ -212,8 +212,11 @@ func (d *Driver) MemMapDevice(ctx driver.Context, at driver.Ptr, size uint64) er
 	if err != nil {
 		return err
 	}
-	if at == 0 || (uint64(at)|size)%driver.MapGranularity != 0 {
-		return refuse(call, driver.ErrInvalidValue, "%d bytes at %#x are not whole 2 MiB pages", size, at)
+	if size%driver.MapGranularity != 0 {
+		return refuse(call, driver.ErrInvalidValue, "%d bytes are not whole 2 MiB pages", size)
+	}
+	if at == 0 || at%driver.ReserveGranularity != 0 {
+		return refuse("cuMemAddressReserve", driver.ErrNotSupported, "the driver would not use address %#x", at)
 	}
 	_, err = d.allocate(call, &mapping{kind: mappedDeviceMemory, owner: c, onDevice: true, base: at}, size, 0)
 	return err

@@ -127,7 +127,7 @@ func (s *transcript) askAllocation(device driver.Ptr) {
 // askMappings asks for device memory at addresses of the caller's choice.
 func (s *transcript) askMappings() {
 	const size = 64 << 20
-	for _, at := range []driver.Ptr{0x2000_8000_0000, 0x2f00_4000_0000} {
+	for _, at := range []driver.Ptr{0x2000_0060_0000, 0x2000_8000_0000, 0x2f00_4000_0000} {
 		what := fmt.Sprintf("%d MiB at %#x", size>>20, at)
 		err := s.MemMapDevice(s.ctx, at, size)
 		if s.note("map "+what, err); err == nil {
