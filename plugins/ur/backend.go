@@ -3,6 +3,7 @@
 // guest wrote them. It uses nothing of pihost but the public kit.
 package ur
 
+// #include <stdio.h>
 // #include "shim.h"
 import "C"
 
@@ -69,6 +70,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 	}
 	b.running, b.call = map[plugins.CommandID]running{}, new(C.shim_command)
 	C.shim_name_fatal_call()
+	C.setlinebuf(C.stdout)
 	if err := b.discover(l); err != nil {
 		return nil, fmt.Errorf("%s with %s: %w", path, strings.Join(adapters, ", "), err)
 	}
@@ -163,4 +165,5 @@ func take[T any](objects map[plugins.ObjectID]*T, id plugins.ObjectID) *T {
 }
 
 // Close leaves the teardown to the process's exit: commands may still be running.
-func (b *backend) Close() {}
+// Go's exit would drop what kernels and tracing have printed.
+func (b *backend) Close() { C.fflush(nil) }

@@ -55,7 +55,7 @@ void shim_name_fatal_call(void) {
   // A core dump would hold all of the guest's memory file.
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK | SA_RESETHAND};
-  const int fatal[] = {SIGABRT, SIGSEGV, SIGBUS, SIGILL};
+  const int fatal[] = {SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE};
   for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) sigaction(fatal[i], &action, NULL);
 }
 
