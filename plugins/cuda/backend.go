@@ -58,8 +58,6 @@ type Backend struct {
 	lost error
 	// placing is the command that is being placed, or zero.
 	placing plugins.CommandID
-	// submitted says that commands have come since the last Poll.
-	submitted bool
 	// watchAt is when Poll should next ask the driver about faults, as time since opened.
 	opened  time.Time
 	watchAt time.Duration

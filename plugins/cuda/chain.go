@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
@@ -51,11 +50,18 @@ func (b *Backend) sendChain(s *stream, upTo uint64) {
 
 // shapeFor picks the graph for as many of the links as one should take.
 func shapeFor(links []link) graphShape {
-	shape := graphShape{launches: len(links)}
-	if unguarded := 1 + slices.IndexFunc(links[1:], func(l link) bool { return l.guard }); unguarded >= longGraph {
-		shape.launches = unguarded
-	} else {
-		shape.marked = unguarded > 0
+	// untilGuard counts the links from one up to the next that has a guard.
+	untilGuard := func(from int) int {
+		n := 1
+		for from+n < len(links) && !links[from+n].guard {
+			n++
+		}
+		return n
+	}
+	// Where guards are far apart, each starts a graph.
+	shape := graphShape{launches: untilGuard(0)}
+	if n := shape.launches; n < len(links) && n < longGraph && untilGuard(n) < longGraph {
+		shape = graphShape{launches: len(links), marked: true}
 	}
 	if shape.launches > longGraph {
 		shape.launches = 1 << (bits.Len(uint(shape.launches)) - 1)

@@ -71,6 +71,17 @@ func (d *device) elapsed(start, end driver.Event) (uint64, error) {
 type bracket struct {
 	start, end driver.Event
 	anchor     *anchor
+	// next is the bracket that has taken end as its start, which is then at startTime.
+	next      *bracket
+	shares    bool
+	startTime uint64
+}
+
+// follow makes the end of a bracket that was recorded just now the start of another.
+// That halves the driver's work for a run of timed commands.
+func (d *device) follow(earlier, later *bracket) {
+	d.timers.put(later.start)
+	earlier.next, later.start, later.shares = later, earlier.end, true
 }
 
 func (b *Backend) newBracket(d *device, cmd *plugins.Command) (*bracket, error) {
@@ -99,21 +110,28 @@ func (d *device) readBracket(e *entry) error {
 	if !cmd.Timed {
 		return nil
 	}
-	delay, err := d.elapsed(br.anchor.event, br.start)
-	if err != nil {
-		return err
+	times := &cmd.Times
+	if times.Start = br.startTime; !br.shares {
+		delay, err := d.elapsed(br.anchor.event, br.start)
+		if err != nil {
+			return err
+		}
+		times.Start = br.anchor.deviceTime + delay
 	}
 	duration, err := d.elapsed(br.start, br.end)
-	times := &cmd.Times
-	times.Start = br.anchor.deviceTime + delay
 	times.End = times.Start + duration
 	times.Queued = min(times.Queued, times.Start)
+	if br.next != nil {
+		br.next.startTime = times.End
+	}
 	return err
 }
 
 func (d *device) dropBracket(br *bracket) {
 	d.timers.put(br.start)
-	d.timers.put(br.end)
+	if br.next == nil {
+		d.timers.put(br.end)
+	}
 	if br.anchor != nil {
 		d.dropAnchor(br.anchor)
 	}

@@ -146,7 +146,7 @@ func TestRunsShareDriverCalls(t *testing.T) {
 	for i := range uint64(gatherMany) {
 		fills = append(fills, r.fill(q, data.at(256*i, 256), []byte{1, 2}, 256, 1))
 	}
-	want("small fills", fills, map[driver.OpKind]int{driver.OpGraphSetNode: 1, driver.OpGraphLaunch: 1})
+	want("small fills", fills, map[driver.OpKind]int{driver.OpGraphLaunch: 1})
 	wide := r.fill(q, data.at(0, data.Size), []byte("a pattern of thirty-two letters."), data.Size, 1)
 	want("a wide fill", []*plugins.Command{wide}, map[driver.OpKind]int{driver.OpLaunch: 1})
 }
@@ -282,6 +282,28 @@ func TestTimesBracketTheCommand(t *testing.T) {
 	})
 }
 
+func TestARunOfTimedCommandsIsInOrder(t *testing.T) {
+	onBoth(t, func(t *testing.T, machine string) {
+		r := newRig(t, machine, plugins.Options{})
+		q, data := r.queue(abi.QueueProfilingEnable), r.allocate(abi.MemDevice, 4)
+		times := []uint64{must(r.Status(0)).DeviceTime}
+		for range 3 {
+			commands := r.steps(q, data, 20)
+			for i, cmd := range commands {
+				cmd.Timed = i != 7
+			}
+			r.run(commands...)
+			for _, cmd := range slices.Delete(commands, 7, 8) {
+				times = append(times, cmd.Times.Start, cmd.Times.End-1)
+			}
+			time.Sleep(time.Millisecond)
+		}
+		if times = append(times, must(r.Status(0)).DeviceTime); !slices.IsSorted(times) {
+			t.Errorf("the times are %v", times)
+		}
+	})
+}
+
 // steadyClock is a driver on which time passes only when the test says, and each event takes 125 ns.
 type steadyClock struct {
 	driver.Driver
@@ -346,3 +368,19 @@ type quietHost struct{ plugins.Host }
 
 func (quietHost) Begin(*plugins.Command)           {}
 func (quietHost) Complete(*plugins.Command, error) {}
+
+// The simulated driver runs a kernel's blocks in order, which would hide a wrong answer here.
+func TestOnlyIndependentTransfersAreGathered(t *testing.T) {
+	transfer := func(dst, src driver.Ptr) *entry { return &entry{cmd: &plugins.Command{Width: 10}, dst: dst, src: src} }
+	var g gather
+	g.add(transfer(100, 200))
+	g.add(transfer(140, 240))
+	for _, c := range []struct {
+		dst, src driver.Ptr
+		want     bool
+	}{{110, 200, true}, {230, 130, true}, {109, 300, false}, {300, 131, false}, {249, 300, false}} {
+		if g.accepts(transfer(c.dst, c.src)) != c.want {
+			t.Errorf("a copy from %d to %d should give %t", c.src, c.dst, c.want)
+		}
+	}
+}

@@ -19,18 +19,16 @@ type graphShape struct {
 // maxGraphs bounds the shapes that a stream remembers.
 const maxGraphs = 256
 
-// recurring gives a shape of its own to a sequence of unlike launches that has
-// come before, as in a solver's loop. Changing a node's kernel or grid costs
+// recurring gives a shape of its own to a sequence of launches that has come
+// before, as in a solver's loop. Changing a node's kernel or grid costs
 // the driver several times as much as changing its arguments.
 func (s *stream) recurring(shape graphShape, launches []driver.Op) graphShape {
-	own := graphShape{launches: longGraph, marked: shape.marked}
-	if shape.launches < longGraph {
-		own.launches /= 2
+	own := graphShape{launches: min(shape.launches, longGraph), marked: shape.marked}
+	if own.launches < longGraph {
+		own.launches = min(own.launches, longGraph/2)
 	}
-	if shape.launches < own.launches {
-		return shape
-	}
-	alike := true
+	// A long run of one kernel is better off in a long graph.
+	alike := own.launches < shape.launches
 	for i := range launches[:own.launches] {
 		op := &launches[i]
 		alike = alike && sameButArguments(op, &launches[0])

@@ -64,6 +64,44 @@ func TestPinnedMemoryIsBounded(t *testing.T) {
 	})
 }
 
+func TestPinsAtUnrelatedAddresses(t *testing.T) {
+	// This driver puts the first half of guest memory elsewhere, as one may that cannot use host pointers.
+	r := newRigOn(t, plugins.Options{}, Config{Simulated: true}, func(guest []byte) driver.Driver {
+		return openDriver(t, "h100-linux", guest[:guestSize/2])
+	})
+	must(r.pin(r.devices[0], guestSize/2-1, 1, 0))
+	r.nextView = guestSize/2 - 256
+	source, data := r.allocate(abi.MemUnknown, 512), r.allocate(abi.MemDevice, 512)
+	scramble(source.view, 1)
+	r.run(r.copy(r.queue(0), data.at(0, 512), source.at(0, 512), 512, 1))
+	if !bytes.Equal(r.read(data).view, source.view) {
+		t.Error("a copy across the two is wrong")
+	}
+	r.nextView = uint64(source.View)
+	if !r.allocate(abi.MemHost, 512).Mirrored {
+		t.Error("host memory across the two is in place")
+	}
+}
+
+func TestFreesWaitForIdleUnlessMemoryRunsOut(t *testing.T) {
+	r := newRigOn(t, plugins.Options{}, Config{}, func(guest []byte) driver.Driver { return openDriver(t, "gtx1660-windows", guest) })
+	free := func() uint64 { return must(r.Status(0)).FreeMemory }
+	closed := r.gate(0)
+	held := r.hold(r.queue(0), closed, r.allocate(abi.MemDevice, 4))
+	r.enqueue(held)
+	before := free()
+	r.Release(r.allocate(abi.MemDevice, 64<<20).ID)
+	if free() == before {
+		t.Error("memory was freed under a running kernel")
+	}
+	r.Release(r.allocate(abi.MemDevice, before-32<<20).ID)
+	r.Release(r.allocate(abi.MemDevice, 64<<20).ID)
+	closed.set(1)
+	if r.check(r.wait(held)); free() != before {
+		t.Errorf("%d bytes are still taken", before-free())
+	}
+}
+
 func TestMirrorStoresOnlyWhatChanged(t *testing.T) {
 	onBoth(t, func(t *testing.T, machine string) {
 		r := newRig(t, machine, plugins.Options{})

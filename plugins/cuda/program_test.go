@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
+	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
 const ptxHeader = ".version 7.0\n.target sm_50\n.address_size 64\n"
@@ -127,5 +129,19 @@ func TestHelperKernelsAreFresh(t *testing.T) {
 	}
 	if !bytes.Equal(must(exec.CommandContext(t.Context(), words[0], words[1:]...).Output()), helpersPTX) {
 		t.Error("kernels.ptx is stale: run go generate ./plugins/cuda")
+	}
+}
+
+type noGPU struct{ driver.Driver }
+
+func (noGPU) DeviceGetCount() (int, error) { return 0, nil }
+
+func TestOpening(t *testing.T) {
+	r := newRig(t, "two-gpus", plugins.Options{Ahead: true})
+	if d := r.devices[1]; d.ctx == 0 || d.helpers == nil || r.usedDevices != 1 {
+		t.Errorf("ahead of its guest, the second device is %+v", d)
+	}
+	if _, err := New(noGPU{r.driver}, r, plugins.Options{}, Config{}); err == nil || errors.Is(err, plugins.ErrNoDriver) {
+		t.Errorf("a driver with no GPU gave %v", err)
 	}
 }

@@ -15,7 +15,6 @@ func (b *Backend) Poll() {
 	}
 	b.placeHeld()
 	b.sendDue()
-	b.submitted = false
 	b.active = slices.DeleteFunc(b.active, func(s *stream) bool {
 		if s.done < s.placed {
 			return false

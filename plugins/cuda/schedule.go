@@ -38,7 +38,6 @@ func (b *Backend) Submit(commands []*plugins.Command) {
 			b.stalled = append(b.stalled, q)
 		}
 	}
-	b.submitted = true
 	b.sendDue()
 }
 

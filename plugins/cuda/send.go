@@ -10,12 +10,9 @@ const (
 	maxLoad = 512
 	// A stream with this many commands under way is busy enough for the next ones to wait for a full graph.
 	busyBacklog = 64
-	// maxMarkDelay is how many calls of Submit and Poll a mark may be put off for.
-	maxMarkDelay = 4
 )
 
 // sendDue sends what should not wait, and makes sure that its end will show.
-// While commands keep coming, one mark does for several.
 func (b *Backend) sendDue() {
 	for _, s := range b.active {
 		upTo := s.placed
@@ -23,20 +20,22 @@ func (b *Backend) sendDue() {
 			upTo -= (s.placed - s.sent) % maxChain
 		}
 		b.send(s, upTo)
-		if s.markDelay++; !b.submitted || !b.chaining || s.markDelay > maxMarkDelay {
-			b.mark(s)
-		}
+		b.mark(s)
 	}
 }
 
 // send gives a stream's commands up to a number to the driver. It reports false
 // if the driver holds too many already, or the device is lost.
 func (b *Backend) send(s *stream, upTo uint64) bool {
-	for s.sent < upTo && b.lost == nil {
+	for first := s.sent + 1; s.sent < upTo && b.lost == nil; {
 		if s.load >= maxLoad && b.chaining {
 			return false
 		}
-		if s.at(s.sent+1).form == alone || !b.chaining {
+		next := s.at(s.sent + 1)
+		if last := s.at(s.sent); s.sent >= first && next.cmd.Timed && next.err == nil && last.cmd != nil && last.cmd.Timed {
+			s.device.follow(last.bracket, next.bracket)
+		}
+		if next.form == alone || !b.chaining {
 			b.sendAlone(s)
 		} else {
 			b.sendChain(s, upTo)
@@ -92,7 +91,7 @@ func (b *Backend) encode(d *device, e *entry) (err error) {
 	if e.err != nil {
 		return e.err
 	}
-	if e.bracket != nil && e.bracket.start != 0 {
+	if e.bracket != nil && e.bracket.start != 0 && !e.bracket.shares {
 		b.batch.Ops = append(b.batch.Ops, driver.Op{Kind: driver.OpEventRecord, Event: e.bracket.start})
 	}
 	switch e.cmd.Op {
@@ -134,7 +133,6 @@ func (b *Backend) submitOrder(s *stream) bool {
 
 // mark has the word show the end of what was sent.
 func (b *Backend) mark(s *stream) {
-	s.markDelay = 0
 	if s.sent <= max(s.marked, s.done) || b.lost != nil {
 		return
 	}

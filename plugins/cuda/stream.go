@@ -33,9 +33,8 @@ type stream struct {
 	// exposed says that someone may wait for a command placed since the last guard.
 	exposed bool
 	// load counts the launches and other calls that the driver holds.
-	load      int
-	markDelay int
-	fences    []fence
+	load   int
+	fences []fence
 	// awaited is the latest place on another stream that this one has waited for.
 	awaited position
 	// needIndex is its place in Backend.needs, if it has one.
@@ -130,7 +129,7 @@ func (d *device) takeStream(priority int) (*stream, error) {
 			return s, nil
 		}
 	}
-	const cacheLine, wordsSize = 64, 64 << 10
+	const cacheLine, wordsSize = 64, 4 << 10
 	var err error
 	if len(d.words) == 0 {
 		if d.words, d.wordsAt, err = d.driver.MemHostAlloc(d.ctx, wordsSize); err != nil {
