@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -30,14 +29,9 @@ func backendCommand(backend string) (*exec.Cmd, error) {
 		}
 		return exec.Command(path), err
 	}
-	var folders []string
-	if program, err := os.Executable(); err == nil {
-		folders = []string{filepath.Dir(program)}
-	}
-	name := "pihost-backend-" + backend
-	for _, folder := range slices.Concat(folders, filepath.SplitList(os.Getenv("PIHOST_BACKEND_PATH")), filepath.SplitList(os.Getenv("PATH"))) {
-		// A relative entry would pick up a program from whatever folder the user is in.
-		if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(folder) {
+	name := backendPrefix + backend
+	for _, folder := range backendFolders() {
+		if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
 			return exec.Command(path), nil
 		}
 	}

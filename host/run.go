@@ -45,10 +45,10 @@ type run struct {
 	share   share
 	logs    logs
 
-	runner               *process
-	table, meter, stdout *os.File
-	control, pager       *net.UnixConn
-	orders               *gob.Encoder
+	runner                       *process
+	module, table, meter, stdout *os.File
+	control, pager               *net.UnixConn
+	orders                       *gob.Encoder
 	// ordering guards orders.
 	ordering    sync.Mutex
 	output, log allowance
@@ -84,21 +84,26 @@ func (r *run) execute(parent context.Context, module []byte) *verdict.End {
 	r.end = end
 	defer end(nil)
 
-	r.cache = openCache(&r.config, module)
+	// Hashing and copying a large module take milliseconds, so the processes start first.
+	cache := sync.OnceValue(func() guestCache { return openCache(&r.config, module) })
 	if r.config.Pool != nil {
 		r.machine = r.config.Pool.take(&r.config)
 	}
 	if r.machine == nil {
-		if r.machine, err = startMachine(r.config, r.cache.forBackend); err != nil {
+		if r.machine, err = startMachine(r.config, func(i int) string { return cache().forBackend(i) }); err != nil {
 			return notRun(err)
 		}
 	}
-	if err := r.startRunner(module); err != nil {
+	if err := r.startRunner(len(module)); err != nil {
 		r.machine.abandon()
 		r.machine.stop()
 		r.close()
 		return notRun(fmt.Errorf("cannot start the runner: %w", err))
 	}
+	if _, err := r.module.Write(module); err != nil {
+		end(notRun(fmt.Errorf("cannot give the runner its guest: %w", err)))
+	}
+	r.cache = cache()
 	r.tasks.Go(r.listen)
 	r.tasks.Go(func() { r.watch(ctx) })
 	job.CacheDir = r.cache.forRunner()
@@ -122,7 +127,7 @@ func (r *run) order(value any) {
 	_ = r.orders.Encode(value)
 }
 
-func (r *run) startRunner(module []byte) (err error) {
+func (r *run) startRunner(moduleSize int) (err error) {
 	l := r.config.Limits
 	r.log.set(l.Log, func() { r.pastLimit("the log", l.Log, limits.LogFlag) })
 	outputLimit := cmp.Or(l.Output, limits.DefaultOutput)
@@ -137,10 +142,11 @@ func (r *run) startRunner(module []byte) (err error) {
 	files := make([]*os.File, runner.FirstLinkFile)
 	r.control, files[runner.ControlFile] = r.socketPair()
 	r.pager, files[runner.PagerFile] = r.socketPair()
+	r.module = r.own(shm.Create("module", int64(moduleSize)))
 	r.table = r.own(shm.Create("table", mirror.TableSize))
 	r.meter = r.own(shm.Create("meter", int64(limits.MeterSize)))
 	r.stdout, r.orders = guestOutput(r.config.Stdout), gob.NewEncoder(r.control)
-	files[runner.ModuleFile], files[runner.TraceFile] = r.own(shm.Create("module", int64(len(module)))), r.fileFor(r.config.Trace)
+	files[runner.ModuleFile], files[runner.TraceFile] = r.module, r.fileFor(r.config.Trace)
 	files[runner.MemoryFile], files[runner.TableFile], files[runner.MeterFile] = r.machine.memory, r.table, r.meter
 	files[runner.RecordFile], files[runner.TimelineFile] = r.logs.recording, r.logs.timeline
 
@@ -150,9 +156,6 @@ func (r *run) startRunner(module []byte) (err error) {
 	cmd.ExtraFiles = append(files, r.machine.links...)
 	if r.err != nil {
 		return r.err
-	}
-	if _, err := files[runner.ModuleFile].Write(module); err != nil {
-		return err
 	}
 	r.runner, err = startProcess(cmd)
 	// Only the runner may hold these ends, or its death would go unseen.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,8 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func execute() int {
+	// Reading a Go guest would otherwise start a collection, just as its processes need the cores.
+	debug.SetGCPercent(400)
 	root := &cobra.Command{
 		Use:           "pihost",
 		Short:         "Run sandboxed WebAssembly guests against GPUs",
