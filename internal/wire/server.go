@@ -32,6 +32,8 @@ type Server struct {
 
 	tasks   chan func()
 	stopped bool
+	// unseen says that messages may have been read while blocked, and not yet served.
+	unseen bool
 }
 
 type slot struct {
@@ -58,8 +60,10 @@ func (s *Server) Serve(backend plugins.Backend) error {
 	var wait ring.Wait
 	for !s.stopped {
 		s.journal.Pulse++
-		active := s.end.Readable() || s.parsed < len(s.received)
+		// Part of a message is no reason to stay busy: its rest may need this very core.
+		active := s.end.Readable() || s.unseen
 		if active {
+			s.unseen = false
 			if err := s.receive(); err != nil {
 				return err
 			}
@@ -94,6 +98,7 @@ func (s *Server) whileBlocked() error {
 	if s.runTask(); s.stopped {
 		return ErrStopped
 	}
+	s.unseen = true
 	return s.fill()
 }
 
