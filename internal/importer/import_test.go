@@ -135,18 +135,19 @@ func TestPastedLogsReadLikeCleanOnes(t *testing.T) {
 }
 
 func TestAnyCutStillRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes tens of runs")
+	}
 	for _, name := range []string{"shared_hints.ur.log", "shared_hints.pi.log"} {
 		log := read(t, name)
+		log = log[strings.Index(log, "ContextCreate")-len("---> pi"):] // only queries come before
 		programs := map[string]bool{}
-		for cut := strings.Index(log, "ContextCreate"); cut < len(log); cut += 41 {
+		for cut := 0; cut < len(log); cut += 41 {
 			for _, part := range []string{log[cut:], log[:cut]} {
 				if _, err := Import([]byte(part)); err == nil {
 					program, _ := statements(t, part)
 					programs[program] = true
 				}
-			}
-			if testing.Short() {
-				cut += 1000
 			}
 		}
 		if len(programs) < 5 {
@@ -170,6 +171,23 @@ func TestGuesses(t *testing.T) {
 		if !slices.ContainsFunc(imported.Guesses, func(n *Note) bool { return strings.Contains(n.Text, guess) }) {
 			t.Errorf("no guess has %q:\n%s", guess, imported.Report())
 		}
+	}
+}
+
+func TestLogWithNoOutputs(t *testing.T) {
+	got, _ := statements(t, replaced(`(?m)^\t\[out\].*\n`, "")(read(t, "shared_hints.pi.log")))
+	const want = `queue = piQueueCreate()
+shared1 = piextUSMSharedAlloc(size=400, alignment=4)
+piextUSMEnqueuePrefetch(ptr=shared1, size=400)
+piextUSMEnqueueMemAdvise(ptr=shared1, size=400, advice=RESET)
+counter = piextUSMHostAlloc(size=4)
+piEnqueueKernelLaunch(kernel=count_items, global_size=[1], args=[counter])
+piQueueFinish()
+piextUSMFree(shared1)
+piQueueRelease()
+`
+	if got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 

@@ -71,7 +71,9 @@ func calls(log string) iter.Seq[call] {
 			name, rest, returns := opening(line)
 			if name != "" {
 				// Newer UR logs name a call before it, and again with its arguments after it.
-				if ur, isUR := open.(*urRecord); open != nil && !(isUR && returns && name == previous && !ur.hasFields()) && !yield(open.call()) {
+				ur, isUR := open.(*urRecord)
+				isSameCall := isUR && returns && name == previous && !ur.hasFields()
+				if open != nil && !isSameCall && !yield(open.call()) {
 					return
 				}
 				if open, line, previous = (&urRecord{line: number, name: name}), rest, name; name[0] == 'p' {

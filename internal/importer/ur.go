@@ -39,7 +39,8 @@ func (r *urRecord) add(line string) bool {
 	}
 	const tail = 100
 	ending := string(r.text[max(0, len(r.text)-tail):])
-	return r.lines < maxURLines && !(strings.Contains(ending, "->UR_RESULT_") && strings.HasSuffix(ending, ";"))
+	ended := strings.Contains(ending, "->UR_RESULT_") && strings.HasSuffix(ending, ";")
+	return !ended && r.lines < maxURLines
 }
 
 func (r *urRecord) hasFields() bool { return strings.Contains(string(r.text), "(.") }

@@ -47,6 +47,7 @@ func Reduce(ctx context.Context, program *pitext.Program, config Config) *pitext
 		r.dropRuns()
 		r.try(foldArgs(r.best.Statements))
 		r.try(unnameUnused(r.best.Statements))
+		r.sweep(1, true, func(int) iter.Seq[statements] { return scaleDown(r.best.Statements) })
 		r.sweep(len(r.best.Statements), true, func(i int) iter.Seq[statements] { return simplify(r.best.Statements, i) })
 	}
 	return &r.best

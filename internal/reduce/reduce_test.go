@@ -80,6 +80,10 @@ func TestFailureStaysTheSame(t *testing.T) {
 			expect(p, u32(3)*100)`,
 		want: "p = piextUSMHostAlloc(size=4)\nwrite(p, u32(1))\npiEnqueueKernelLaunch(kernel=add, global_size=[1], args=[p, u32(2)])\nexpect(p, u32(3))\n",
 	}, {
+		name: "sizes that only shrink together", kind: "out-of-bounds", config: onMock(),
+		text: "p = piextUSMDeviceAlloc(400000)\nwrite(p, u32(1)*100000)\npiEnqueueKernelLaunch(add, 100001, args=[p, 2])",
+		want: "p = piextUSMDeviceAlloc(size=4)\npiEnqueueKernelLaunch(kernel=add, global_size=[2], args=[p, u32(2)])\n",
+	}, {
 		name: "a recorded error", kind: "wrong-result", config: reverted,
 		text: "p = piextUSMSharedAlloc(4096)\npiextUSMEnqueueMemAdvise(p+64, 1024, RESET) -> INVALID_VALUE\npiQueueFinish()",
 		want: "p = piextUSMSharedAlloc(size=4)\npiextUSMEnqueueMemAdvise(ptr=p, size=4, advice=RESET)\n",

@@ -53,7 +53,7 @@ func simpler(s *pitext.Statement, scope pitext.Scope) (forms statements) {
 func smaller(p *pitext.Param, v pitext.Value, scope pitext.Scope) (values []pitext.Value) {
 	switch v := v.(type) {
 	case pitext.Number:
-		if p.Type.C == "pi_size" && !(p.Many && v == 0) {
+		if p.Type.C == "pi_size" {
 			// Multiples of 4 first: most sizes are of 32-bit values.
 			for _, size := range []pitext.Number{1, 4, 16, 256, v / 2 &^ 3} {
 				if size < v && size > 0 && (size > 1 || p.Many || p.Name == "height") {
@@ -126,4 +126,51 @@ func halves(data pitext.Data, scope pitext.Scope) (front, back pitext.Data) {
 		return nil, nil
 	}
 	return pitext.Data{a}, pitext.Data{b}
+}
+
+// scaleDown yields the program with all its sizes divided at once, for those that can only shrink together.
+// Counts of items are rounded up as well as down, so that a launch that runs just past its memory still does.
+func scaleDown(all statements) iter.Seq[statements] {
+	return func(yield func(statements) bool) {
+		for _, by := range []uint64{1 << 16, 1 << 8, 1 << 4, 2} {
+			for _, roundUp := range []uint64{0, by - 1} {
+				scaled := slices.Clone(all)
+				for i := range scaled {
+					for _, arg := range all[i].Args {
+						scaled[i] = scaled[i].With(arg.Name, divided(arg.Name, arg.Value, by, roundUp))
+					}
+				}
+				if !yield(scaled) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func divided(name string, v pitext.Value, by, roundUp uint64) pitext.Value {
+	const word = 4
+	switch v := v.(type) {
+	case pitext.Number:
+		if name == "global_size" && v > 0 {
+			return pitext.Number(max((uint64(v)+roundUp)/by, 1))
+		} else if name == "size" && v > word {
+			return pitext.Number(max(uint64(v)/word/by, 1) * word)
+		}
+	case pitext.Ref:
+		return pitext.Ref{Name: v.Name, Offset: v.Offset / word / int64(by) * word}
+	case pitext.Data:
+		if name == "data" && len(v) == 1 && v[0].Repeat > 1 {
+			piece := v[0]
+			piece.Repeat /= by
+			return pitext.Data{piece}
+		}
+	case pitext.List:
+		items := slices.Clone(v)
+		for i := range items {
+			items[i] = divided(name, v[i], by, roundUp)
+		}
+		return items
+	}
+	return v
 }
