@@ -92,7 +92,7 @@ func (f Finding) Lines() []string {
 		lines = append(lines, line)
 	}
 	for _, party := range f.Calls {
-		lines = append(lines, "  "+strings.TrimSpace(party.Role+" "+party.Origin.String()))
+		lines = append(lines, "  "+strings.TrimSpace(party.Role+" "+party.String()))
 		for _, frame := range party.Stack {
 			line := "      at " + frame.Function
 			if frame.File != "" {

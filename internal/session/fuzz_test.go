@@ -117,8 +117,8 @@ func (g *guest) call(id spec.CallID, args ...uint64) {
 	const outAt = scratchAt - 0x100
 	result := g.session.Call(id, 0, args)
 	for result > 0 {
-		for g.session.Call(spec.TakeCallback, 0, []uint64{outAt}); binary.LittleEndian.Uint32(g.memory[outAt+8:]) != 0; {
-			g.session.Call(spec.TakeCallback, 0, []uint64{outAt})
+		for more := true; more; {
+			more = g.session.Call(spec.TakeCallback, 0, []uint64{outAt}) == abi.Success && binary.LittleEndian.Uint32(g.memory[outAt+8:]) != 0
 		}
 		result = g.session.Call(spec.ResumeWait, 0, []uint64{uint64(result)})
 	}
@@ -323,7 +323,7 @@ func FuzzBackendBytes(f *testing.F) {
 			}
 			return answer
 		})
-		newGuest(f, backend).run(seededBytes(seed, 4000))
+		_ = newGuest(f, backend).run(seededBytes(seed, 4000))
 		if stop(); len(heard) > len(replies) {
 			script, replies = seededBytes(seed, 4000), heard
 		}

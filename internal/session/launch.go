@@ -22,9 +22,7 @@ func (s *Session) enqueueKernelLaunch(q *queue, k *kernel, offset, global, local
 // padded copies one to three sizes out of guest memory.
 func padded(sizes []uint64, rest uint64) [3]uint64 {
 	all := [3]uint64{rest, rest, rest}
-	for i, size := range sizes {
-		all[i] = size
-	}
+	copy(all[:], sizes)
 	return all
 }
 
