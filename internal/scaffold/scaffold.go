@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/pihost/pihost/internal/sdk"
 )
@@ -31,7 +29,6 @@ pihost = { path = "` + sdk.Folder + `" }
 // which must hold nothing but hidden files.
 func Create(language sdk.Language, dir string) error {
 	files := sdk.Files{}
-	kernel := "kernel"
 	switch language {
 	case sdk.Go:
 		files.Add("", "guests/examples/vectoradd")
@@ -43,7 +40,6 @@ func Create(language sdk.Language, dir string) error {
 	case sdk.Rust:
 		files.Add("src", "guests/rust/examples/saxpy")
 		files["Cargo.toml"] = []byte(cargoManifest)
-		kernel = "src/kernel"
 	default:
 		return fmt.Errorf("there is no SDK for %q: the languages are %s", language, strings.Join(Languages, ", "))
 	}
@@ -53,13 +49,7 @@ func Create(language sdk.Language, dir string) error {
 	if err := checkEmpty(dir); err != nil {
 		return err
 	}
-	if err := files.Write(dir); err != nil {
-		return err
-	}
-	// The PTX is up to date, whichever was written first.
-	now := time.Now()
-	kernel = filepath.Join(dir, kernel)
-	return errors.Join(os.Chtimes(kernel+".cu", now, now.Add(-time.Second)), os.Chtimes(kernel+".ptx", now, now.Add(-time.Second)))
+	return files.Write(dir)
 }
 
 func checkEmpty(dir string) error {

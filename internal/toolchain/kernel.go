@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,9 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
-
-	"github.com/google/renameio/v2"
 )
 
 // KernelSuffix ends the name of a CUDA file.
@@ -22,7 +18,7 @@ const KernelSuffix = ".cu"
 // PTXPath is where the PTX of a CUDA file belongs.
 func PTXPath(kernel string) string { return strings.TrimSuffix(kernel, KernelSuffix) + ".ptx" }
 
-// Kernel compiles a CUDA file to PTX.
+// Kernel compiles a CUDA file to PTX, whose first line identifies the source.
 func (b *Builder) Kernel(ctx context.Context, path string) (ptx []byte, err error) {
 	if valid, _ := regexp.MatchString(`^(sm_[0-9]+[a-z]?)?$`, b.Arch); !valid {
 		return nil, fmt.Errorf("the architecture is %q, not one such as sm_80", b.Arch)
@@ -34,6 +30,7 @@ func (b *Builder) Kernel(ctx context.Context, path string) (ptx []byte, err erro
 	if err != nil {
 		return nil, err
 	}
+	stamp, _ := surveyKernel(absolute)
 	compiler, err := FindCUDA(ctx)
 	if err != nil {
 		return nil, err
@@ -54,14 +51,20 @@ func (b *Builder) Kernel(ctx context.Context, path string) (ptx []byte, err erro
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(out)
+	ptx, err = os.ReadFile(out)
+	return append([]byte(stamp), ptx...), err
 }
 
-// withNVCC hides the source's names behind links: nvcc pastes its arguments into shell commands.
+// withNVCC hides the source's names: nvcc pastes its arguments into shell
+// commands. The input must be a copy, since nvcc pastes a link's target too.
 func (b *Builder) withNVCC(ctx context.Context, nvcc Compiler, path, out string) error {
 	work := filepath.Dir(out)
 	kernel, folder := filepath.Join(work, "kernel.cu"), filepath.Join(work, "source")
-	if err := errors.Join(os.Symlink(path, kernel), os.Symlink(filepath.Dir(path), folder)); err != nil {
+	text, err := readSource(path)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.WriteFile(kernel, text, 0o666), os.Symlink(filepath.Dir(path), folder)); err != nil {
 		return err
 	}
 	args := []string{"-ptx", "-Wno-deprecated-gpu-targets", "-I", folder, "-o", out, kernel}
@@ -83,76 +86,11 @@ func (b *Builder) withNVCC(ctx context.Context, nvcc Compiler, path, out string)
 func (b *Builder) clangForPTX(ctx context.Context, clang Compiler, path, out string) *exec.Cmd {
 	args := []string{
 		"-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "-Wno-unknown-cuda-version",
-		"--cuda-gpu-arch=" + cmp.Or(b.Arch, "sm_50"), "-O2", "-fno-verbose-asm", "-include", "__clang_cuda_builtin_vars.h",
+		"--cuda-gpu-arch=" + cmp.Or(b.Arch, "sm_50"), "--cuda-feature=+ptx60", "-O2", "-fno-verbose-asm", "-include", "__clang_cuda_builtin_vars.h",
 		"-D__forceinline__=__inline__ __attribute__((always_inline))", "-D__launch_bounds__(...)=__attribute__((launch_bounds(__VA_ARGS__)))",
-	}
-	if b.Arch == "" {
-		args = append(args, "--cuda-feature=+ptx60")
 	}
 	for _, qualifier := range []string{"global", "device", "host", "shared", "constant"} {
 		args = append(args, fmt.Sprintf("-D__%s__=__attribute__((%[1]s))", qualifier))
 	}
 	return command(ctx, clang.Path, append(args, "-S", path, "-o", out)...)
-}
-
-// refreshKernels rebuilds the PTX of each CUDA file beside a guest that has
-// changed since. A lone file has only the kernels whose PTX it names.
-func (b *Builder) refreshKernels(ctx context.Context, s source) error {
-	files, err := filesIn(s.folder())
-	if err != nil {
-		return err
-	}
-	guest, err := readSource(s.files[0])
-	if err != nil {
-		return err
-	}
-	for _, kernel := range files {
-		ptx := PTXPath(kernel)
-		if filepath.Ext(kernel) != KernelSuffix || !s.whole && !bytes.Contains(guest, []byte(filepath.Base(ptx))) {
-			continue
-		}
-		old, absent := os.Stat(ptx)
-		if absent == nil && b.Arch == "" && !changedSince(kernel, old.ModTime(), map[string]bool{}) {
-			continue
-		}
-		text, err := b.Kernel(ctx, kernel)
-		if _, missing := errors.AsType[*MissingError](err); missing && absent == nil && b.Arch == "" {
-			// A checkout or a copy leaves times in any order, so this may be nothing.
-			b.Note(fmt.Sprintf("warning: using %s, though %s has changed since, because %v", filepath.Base(ptx), filepath.Base(kernel), err))
-			continue
-		}
-		if err == nil {
-			err = WriteBeside(ptx, text)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", filepath.Base(kernel), err)
-		}
-		b.Note("rebuilt " + filepath.Base(ptx))
-	}
-	return nil
-}
-
-// WriteBeside replaces a file that the user has not named. It replaces a link
-// too, where following one that came with the source could overwrite anything.
-func WriteBeside(path string, content []byte) error {
-	return renameio.WriteFile(path, content, 0o666, renameio.WithTempDir(filepath.Dir(path)))
-}
-
-// changedSince reports whether a file, or one that it includes in quotes, is newer than a time.
-func changedSince(path string, built time.Time, seen map[string]bool) bool {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil || seen[path] {
-		return false
-	}
-	seen[path] = true
-	if info, err := os.Stat(path); err == nil && info.ModTime().After(built) {
-		return true
-	}
-	text, _ := readSource(path)
-	for _, include := range regexp.MustCompile(`#\s*include\s*"([^"\n]+)"`).FindAllSubmatch(text, -1) {
-		if changedSince(filepath.Join(filepath.Dir(path), string(include[1])), built, seen) {
-			return true
-		}
-	}
-	return false
 }
