@@ -216,7 +216,7 @@ func testFault(r *rig, sync bool) {
 	q, data := r.queue(0), r.allocate(abi.MemDevice, 256)
 	commands := slices.Concat(
 		r.steps(q, data, 1),
-		r.steps(q, buffer{Placement: plugins.Placement{Address: 1 << 44}}, 1),
+		r.steps(q, buffer{Placement: plugins.Placement{Address: 1 << 42}}, 1),
 		[]*plugins.Command{r.fill(q, data.at(0, 4), []byte{0}, 4, 1)})
 	r.enqueue(commands...)
 	// A batch hides which of its launches faulted, so the first takes the blame and names both.

@@ -12,8 +12,9 @@ import (
 const (
 	// mirrorFrom is the size from which a shared allocation is worth a mirror.
 	mirrorFrom = 1 << 20
-	// Memory that may be relocated takes its addresses from a range that nothing else maps.
-	mappedStart driver.Ptr = 0x2000_0000_0000
+	// Memory that may be relocated takes its addresses from a range that nothing else
+	// maps. It ends where package serve puts guest memory.
+	mappedStart driver.Ptr = 0x1000_0000_0000
 	// mappedSize is each backend's share of it.
 	mappedSize driver.Ptr = 1 << 40
 )
