@@ -38,14 +38,14 @@ func (b *Builder) Guest(ctx context.Context, path string) (module []byte, err er
 		return nil, err
 	}
 	defer release()
-	out := filepath.Join(work, "guest.wasm")
+	out := filepath.Join(work, "guest.wasm") // as rustc names it
 	switch s.language {
 	case sdk.Go:
 		err = b.buildGo(ctx, s, work, out)
 	case sdk.C:
 		err = b.buildC(ctx, s, work, out)
 	case sdk.Rust:
-		err = b.buildRust(ctx, s, work, out)
+		err = b.buildRust(ctx, s, work)
 	}
 	if err != nil {
 		return nil, err

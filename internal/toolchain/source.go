@@ -87,3 +87,11 @@ func filesIn(dir string) (files []string, err error) {
 	}
 	return files, err
 }
+
+// readSource refuses a device or a pipe, which might never end.
+func readSource(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return os.ReadFile(path)
+}
