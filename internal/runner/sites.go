@@ -75,7 +75,7 @@ func (s *sites) stack(site plugins.SiteID) (frames []plugins.Frame) {
 		return nil
 	}
 	for _, f := range s.stacks[site-1] {
-		name := f.function.Name()
+		name := readable(f.function.Name())
 		switch name {
 		case "":
 			name = strings.TrimPrefix(f.function.DebugName(), ".")
@@ -90,7 +90,8 @@ func (s *sites) stack(site plugins.SiteID) (frames []plugins.Frame) {
 
 // isPlumbing reports a frame of an SDK or of a language's start-up code.
 func isPlumbing(f plugins.Frame) bool {
-	prefixes := []string{"github.com_pihost_pihost_guests_go_", "runtime.", "wasm_pc_f_loop", "_rt0_", "_start", "__main_void"}
+	prefixes := []string{"github.com_pihost_pihost_guests_go_", "runtime.", "wasm_pc_f_loop", "_rt0_", "_start", "__main_void", "__rust_", "std::rt::"}
 	file := path.Base(f.File)
-	return file == "pi.h" || file == "pi_abi.h" || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(f.Function, p) })
+	return file == "pi.h" || file == "pi_abi.h" || inRustLibrary(f.File) ||
+		slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(f.Function, p) })
 }
