@@ -111,7 +111,10 @@ struct Reference {
 
 impl Handle {
     /// Owns what a call creates.
-    pub unsafe fn create(release: unsafe extern "C" fn(u32) -> pi_result, call: impl FnOnce(*mut u32) -> pi_result) -> Result<Handle> {
+    pub unsafe fn create(
+        release: unsafe extern "C" fn(u32) -> pi_result,
+        call: impl FnOnce(*mut u32) -> pi_result,
+    ) -> Result<Handle> {
         Ok(Handle(Rc::new(Reference { handle: unsafe { output(call)? }, release })))
     }
 

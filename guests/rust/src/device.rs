@@ -20,7 +20,8 @@ impl Device {
     pub fn all() -> Result<Vec<Device>> {
         let mut devices = Vec::new();
         for platform in unsafe { listing(|room, list, count| piPlatformsGet(room, list, count))? } {
-            devices.extend(unsafe { listing(|room, list, count| piDevicesGet(platform, PI_DEVICE_TYPE_ALL, room, list, count))? });
+            devices
+                .extend(unsafe { listing(|room, list, count| piDevicesGet(platform, PI_DEVICE_TYPE_ALL, room, list, count))? });
         }
         Ok(devices.into_iter().map(Device).collect())
     }

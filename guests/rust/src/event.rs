@@ -21,7 +21,8 @@ impl Event {
     /// Says whether the command has completed or failed, without waiting.
     pub fn has_ended(&self) -> Result<bool> {
         let key = PI_EVENT_INFO_COMMAND_EXECUTION_STATUS;
-        let status = unsafe { output(|status: *mut pi_event_status| piEventGetInfo(self.raw(), key, 4, status.cast(), ptr::null_mut()))? };
+        let status =
+            unsafe { output(|status: *mut pi_event_status| piEventGetInfo(self.raw(), key, 4, status.cast(), ptr::null_mut()))? };
         Ok(status <= PI_EVENT_COMPLETE)
     }
 

@@ -56,10 +56,12 @@ impl<T: Pod> Buffer<T> {
         let address = unsafe {
             match memory {
                 Memory::Device => output(|out| piextUSMDeviceAlloc(out, handle, device, ptr::null(), size, alignment)),
-                Memory::Host => with_storage(size, alignment, |out, at, room| piextUSMHostAlloc(out, handle, ptr::null(), size, alignment, at, room)),
-                Memory::Shared => {
-                    with_storage(size, alignment, |out, at, room| piextUSMSharedAlloc(out, handle, device, ptr::null(), size, alignment, at, room))
-                }
+                Memory::Host => with_storage(size, alignment, |out, at, room| {
+                    piextUSMHostAlloc(out, handle, ptr::null(), size, alignment, at, room)
+                }),
+                Memory::Shared => with_storage(size, alignment, |out, at, room| {
+                    piextUSMSharedAlloc(out, handle, device, ptr::null(), size, alignment, at, room)
+                }),
             }?
         };
         let mut buffer = Buffer { context: context.clone(), address, len, view: ptr::null_mut(), uses: Uses::default() };
@@ -180,7 +182,11 @@ fn reclaim(wait: pi_bool) -> bool {
 }
 
 /// Gives an allocation its storage. Null leaves it to the host to say what is wrong.
-unsafe fn with_storage(size: pi_size, alignment: u32, call: impl FnOnce(*mut pi_usm_ptr, *mut c_void, pi_size) -> pi_result) -> Result<pi_usm_ptr> {
+unsafe fn with_storage(
+    size: pi_size,
+    alignment: u32,
+    call: impl FnOnce(*mut pi_usm_ptr, *mut c_void, pi_size) -> pi_result,
+) -> Result<pi_usm_ptr> {
     while reclaim(PI_FALSE) {}
     let room = unsafe { output(|room| pihostUSMStorageSize(size, alignment, room))? };
     let mut storage = ptr::null_mut();

@@ -29,8 +29,10 @@ impl Program {
     pub fn build(context: &Context, images: &[Image]) -> Result<Program> {
         let device = context.device().raw();
         let targets = images.iter().map(|image| c_string(image.target)).collect::<Result<Vec<_>>>()?;
-        let binaries: Vec<_> =
-            targets.iter().map(|target| pi_device_binary_struct { Version: 1, Kind: 0, Format: 0, DeviceTargetSpec: target.as_ptr().cast() }).collect();
+        let binaries: Vec<_> = targets
+            .iter()
+            .map(|target| pi_device_binary_struct { Version: 1, Kind: 0, Format: 0, DeviceTargetSpec: target.as_ptr().cast() })
+            .collect();
         let binaries: Vec<pi_device_binary> = binaries.iter().map(|binary| binary as pi_device_binary).collect();
         unsafe {
             let chosen = output(|index| piextDeviceSelectBinary(device, first(&binaries), binaries.len() as u32, index))?;
@@ -48,7 +50,9 @@ impl Program {
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let name = c_string(name)?;
         let handle = unsafe { Handle::create(piKernelRelease, |out| piKernelCreate(self.raw(), name.as_ptr().cast(), out))? };
-        let parameters = unsafe { output(|count: *mut u32| piKernelGetInfo(handle.raw(), PI_KERNEL_INFO_NUM_ARGS, 4, count.cast(), ptr::null_mut()))? };
+        let parameters = unsafe {
+            output(|count: *mut u32| piKernelGetInfo(handle.raw(), PI_KERNEL_INFO_NUM_ARGS, 4, count.cast(), ptr::null_mut()))?
+        };
         Ok(Kernel { handle, parameters })
     }
 

@@ -42,7 +42,8 @@ impl Queue {
         if flags & PI_EXT_ONEAPI_QUEUE_FLAG_DISCARD_EVENTS != 0 {
             return Err(Error::invalid("a queue cannot discard events: views and copies wait for them"));
         }
-        let handle = unsafe { Handle::create(piQueueRelease, |out| piQueueCreate(context.raw(), context.device().raw(), flags, out))? };
+        let handle =
+            unsafe { Handle::create(piQueueRelease, |out| piQueueCreate(context.raw(), context.device().raw(), flags, out))? };
         Ok(Queue { handle, in_order: flags & PI_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 })
     }
 
@@ -51,7 +52,13 @@ impl Queue {
     /// # Safety
     /// The kernel must touch no memory outside the buffers in `args`, which
     /// include those given as [`Arg::indirect`].
-    pub unsafe fn launch<const N: usize>(&self, kernel: &Kernel, items: Items<N>, args: &[Arg], after: &[&Event]) -> Result<Event> {
+    pub unsafe fn launch<const N: usize>(
+        &self,
+        kernel: &Kernel,
+        items: Items<N>,
+        args: &[Arg],
+        after: &[&Event],
+    ) -> Result<Event> {
         kernel.set_args(args)?;
         let group = items.group.as_ref().map_or(ptr::null(), |group| group.as_ptr());
         self.enqueue(args.iter().map(|arg| arg.uses), after, |count, list, out| unsafe {
@@ -68,7 +75,16 @@ impl Queue {
     pub fn fill<T: Pod>(&self, to: Slice<T>, value: T, after: &[&Event]) -> Result<Event> {
         let pattern = (&value as *const T).cast();
         self.enqueue([to.uses], after, |count, list, out| unsafe {
-            piextUSMEnqueueFill(self.raw(), to.address(), pattern, size_of::<T>() as pi_size, bytes::<T>(to.len()), count, list, out)
+            piextUSMEnqueueFill(
+                self.raw(),
+                to.address(),
+                pattern,
+                size_of::<T>() as pi_size,
+                bytes::<T>(to.len()),
+                count,
+                list,
+                out,
+            )
         })
     }
 
@@ -81,7 +97,9 @@ impl Queue {
 
     /// Hints how a range will be used.
     pub fn advise<T: Pod>(&self, range: Slice<T>, advice: pi_mem_advice) -> Result<Event> {
-        self.enqueue([range.uses], &[], |_, _, out| unsafe { piextUSMEnqueueMemAdvise(self.raw(), range.address(), bytes::<T>(range.len()), advice, out) })
+        self.enqueue([range.uses], &[], |_, _, out| unsafe {
+            piextUSMEnqueueMemAdvise(self.raw(), range.address(), bytes::<T>(range.len()), advice, out)
+        })
     }
 
     /// Makes an event that follows `after`, or all earlier commands if that is empty.
@@ -105,7 +123,13 @@ impl Queue {
     }
 
     /// Each end is an address and a number of elements.
-    pub(crate) fn memcpy<T>(&self, to: (pi_usm_ptr, usize), from: (pi_usm_ptr, usize), uses: [Option<&Uses>; 2], after: &[&Event]) -> Result<Event> {
+    pub(crate) fn memcpy<T>(
+        &self,
+        to: (pi_usm_ptr, usize),
+        from: (pi_usm_ptr, usize),
+        uses: [Option<&Uses>; 2],
+        after: &[&Event],
+    ) -> Result<Event> {
         if to.1 != from.1 {
             return Err(Error::invalid(format!("cannot copy {} elements into {}", from.1, to.1)));
         }

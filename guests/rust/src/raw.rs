@@ -1,7 +1,7 @@
 // Code generated from abi/spec by go generate ./abi. DO NOT EDIT.
 
 //! The imports as they are, under PI's names. Pass each result to [`check`](crate::check).
-#![allow(non_camel_case_types, non_snake_case, missing_docs)]
+#![allow(non_camel_case_types, non_snake_case, missing_docs, rustdoc::broken_intra_doc_links)]
 
 use core::ffi::c_void;
 
