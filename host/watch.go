@@ -12,8 +12,12 @@ import (
 	"github.com/pihost/pihost/internal/verdict"
 )
 
-// watchInterval lets a process overshoot its memory by a few hundred megabytes at most.
-const watchInterval = 50 * time.Millisecond
+// The watch sleeps for as long as memory could not reach its limit, within these bounds.
+const (
+	shortestWatch, longestWatch = 50 * time.Millisecond, time.Second
+	// fastestGrowth is in bytes a millisecond.
+	fastestGrowth = 8 << 20
+)
 
 // pastLimit ends the run as a trap does: the guest has gone further than it may.
 func (r *run) pastLimit(what string, limit any, flag string) {
@@ -22,7 +26,7 @@ func (r *run) pastLimit(what string, limit any, flag string) {
 
 // watch enforces the limits that no process of the run can be trusted to keep.
 func (r *run) watch(ctx context.Context) {
-	ticker := time.NewTicker(watchInterval)
+	ticker := time.NewTicker(shortestWatch)
 	defer ticker.Stop()
 	vitals := make([]vitalSigns, len(r.machine.backends))
 	for {
@@ -40,9 +44,12 @@ func (r *run) watch(ctx context.Context) {
 				}
 			}
 		}
-		if limit := r.config.Limits.HostMemory; memory > limit {
+		limit := r.config.Limits.HostMemory
+		if memory > limit {
 			r.pastLimit(fmt.Sprintf("the memory of the run's processes, at %v,", memory), limit, limits.HostMemoryFlag)
+			return
 		}
+		ticker.Reset(min(max(time.Duration((limit-memory)/fastestGrowth)*time.Millisecond, shortestWatch), longestWatch))
 	}
 }
 

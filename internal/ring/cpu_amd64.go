@@ -12,3 +12,8 @@ func publish(position *atomic.Uint64, value uint64) { *(*uint64)(unsafe.Pointer(
 
 // relax leaves the core to its other hardware thread for a moment. The peer may be running there.
 func relax()
+
+// claim starts to fetch four cache lines for writing. It never faults.
+//
+//go:noescape
+func claim(line *byte)

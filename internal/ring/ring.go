@@ -15,6 +15,7 @@ import (
 const (
 	capacity   = 256 << 10 // of each direction; small enough to stay in cache
 	headerSize = 4096
+	claimAhead = 1024
 
 	// Size is the shared memory that a ring needs, zeroed and page-aligned.
 	Size = headerSize + 2*capacity
@@ -32,6 +33,8 @@ type published struct {
 	_       [120]byte
 	sleep   atomic.Uint32
 	_       [124]byte
+	nudges  atomic.Uint64
+	_       [120]byte
 }
 
 // Side tells the two ends apart.
@@ -50,7 +53,9 @@ type End struct {
 	written, read uint64
 	// peerRead is a recent value of peer.read, which spares most writes a cache miss.
 	peerRead uint64
-	woken    atomic.Bool
+	// nudges is how many this end has given, and peerNudges how many it has seen.
+	nudges, peerNudges uint64
+	woken              atomic.Bool
 	// crowdedUntil is when to try yielding again.
 	crowdedUntil time.Duration
 }
@@ -76,11 +81,26 @@ func (e *End) Write(p []byte) (int, error) {
 		copy(e.out, p[n:])
 	}
 	e.written += uint64(len(p))
+	// The peer's cache still has these lines from the last lap.
+	claim(&e.out[(e.written+claimAhead)%capacity])
 	publish(&e.own.written, e.written)
 	if e.peer.sleep.Load() != awake {
 		wake(&e.peer.sleep)
 	}
 	return len(p), nil
+}
+
+// Nudge tells a peer that is letting data pile up that this end now waits for it.
+func (e *End) Nudge() {
+	e.nudges++
+	publish(&e.own.nudges, e.nudges)
+}
+
+// Nudged reports whether the peer has called Nudge since the last time.
+func (e *End) Nudged() bool {
+	seen := e.peerNudges
+	e.peerNudges = e.peer.nudges.Load()
+	return seen != e.peerNudges
 }
 
 // Readable reports whether Read has anything to give.

@@ -103,7 +103,10 @@ func (m Method[In, Out]) Call(c *Client, request In) (answer Out, err error) {
 }
 
 // NewWait starts a wait for something that the backend owes.
-func (c *Client) NewWait() ring.Wait { return ring.Wait{Pace: c.pace} }
+func (c *Client) NewWait() ring.Wait {
+	c.end.Nudge()
+	return ring.Wait{Pace: c.pace}
+}
 
 // Pause waits a little, or until the backend sends something.
 func (c *Client) Pause(w *ring.Wait) { c.end.Pause(w) }

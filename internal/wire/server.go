@@ -30,6 +30,8 @@ type Server struct {
 	failures failures
 	warned   map[string]bool
 
+	intake intake
+
 	tasks   chan func()
 	stopped bool
 	// unseen says that messages may have been read while blocked, and not yet served.
@@ -61,7 +63,7 @@ func (s *Server) Serve(backend plugins.Backend) error {
 	for !s.stopped {
 		s.journal.Pulse++
 		// Part of a message is no reason to stay busy: its rest may need this very core.
-		active := s.end.Readable() || s.unseen
+		active := s.unseen || s.intake.due(s.end)
 		if active {
 			s.unseen = false
 			if err := s.receive(); err != nil {
@@ -158,6 +160,7 @@ func (s *Server) accept(c *codec) error {
 	m.Origin.Event = event
 	s.slots[m.ID%Window] = m
 	s.pending++
+	s.intake.streak++
 	s.batch = append(s.batch, &m.Command.Command)
 	return nil
 }

@@ -1,0 +1,13 @@
+#include "textflag.h"
+
+TEXT ·relax(SB), NOSPLIT, $0-0
+	YIELD
+	RET
+
+TEXT ·claim(SB), NOSPLIT, $0-8
+	MOVD line+0(FP), R0
+	PRFM (R0), PSTL1KEEP
+	PRFM 64(R0), PSTL1KEEP
+	PRFM 128(R0), PSTL1KEEP
+	PRFM 192(R0), PSTL1KEEP
+	RET
