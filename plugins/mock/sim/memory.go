@@ -215,8 +215,11 @@ func (d *Driver) MemMapDevice(ctx driver.Context, at driver.Ptr, size uint64) er
 	if size%driver.MapGranularity != 0 {
 		return refuse(call, driver.ErrInvalidValue, "%d bytes are not whole 2 MiB pages", size)
 	}
-	if at == 0 || at%driver.ReserveGranularity != 0 {
-		return refuse("cuMemAddressReserve", driver.ErrNotSupported, "the driver would not use address %#x", at)
+	if at%driver.ReserveGranularity != 0 {
+		return refuse("cuMemAddressReserve", driver.ErrInvalidValue, "address %#x is not aligned as asked", at)
+	}
+	if at == 0 {
+		return refuse("cuMemAddressReserve", driver.ErrNotSupported, "the driver would choose the address itself")
 	}
 	_, err = d.allocate(call, &mapping{kind: mappedDeviceMemory, owner: c, onDevice: true, base: at}, size, 0)
 	return err
