@@ -5,4 +5,4 @@
 // they leave behind, or because they ruin the device's context.
 package guest
 
-//go:generate ../../../guests/examples/ptx.sh kernels.cu
+//go:generate go run ../../../cmd/pihost build --arch sm_50 kernels.cu
