@@ -23,6 +23,9 @@ const (
 	// Threads that run more instructions than this outlast a launch, so that
 	// independent work gains by running beside them.
 	maxSerialSteps = 256
+	// A launch with so many items for each multiprocessor outlasts its own call,
+	// so a graph would save nothing and still cost its making.
+	fillingItems = 8192
 	// gatherAfter is how many small transfers make it worth compiling the gather kernel.
 	gatherAfter = 256
 )
@@ -123,7 +126,7 @@ func (b *Backend) prepare(d *device, e *entry) {
 			e.overlaps = steps > maxSerialSteps
 		}
 		e.long = e.work > maxShortWork
-		if b.chaining && d.helpers != nil {
+		if b.chaining && d.helpers != nil && !d.filledBy(cmd) {
 			e.form = chained
 		}
 	case plugins.OpCopy, plugins.OpFill:
@@ -154,6 +157,14 @@ func (b *Backend) prepare(d *device, e *entry) {
 		e.form = alone
 	}
 	e.long = e.long || !b.batching
+}
+
+func (d *device) filledBy(launch *plugins.Command) bool {
+	items := 1.0 // the product may not fit in 64 bits
+	for i := range launch.Grid {
+		items *= float64(launch.Grid[i]) * float64(launch.Group[i])
+	}
+	return items >= fillingItems*float64(d.multiprocessors)
 }
 
 // chooseStream prefers a stream that already has what the command needs, with
