@@ -42,12 +42,20 @@ func openSource(path string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	absolute, err := filepath.Abs(path)
+	folder := path
+	if !info.IsDir() {
+		folder = filepath.Dir(path)
+	}
+	// The go command knows its folder only by the path that has no links.
+	absolute, err := filepath.Abs(folder)
+	if err == nil {
+		absolute, err = filepath.EvalSymlinks(absolute)
+	}
 	if err != nil {
 		return source{}, err
 	}
 	if !info.IsDir() {
-		s := source{language: languages[filepath.Ext(path)], project: filepath.Dir(absolute), files: []string{absolute}}
+		s := source{language: languages[filepath.Ext(path)], project: absolute, files: []string{filepath.Join(absolute, filepath.Base(path))}}
 		if s.language == "" {
 			return s, fmt.Errorf("%s is not a folder, or a Go, C, C++, Rust or CUDA file", path)
 		}
