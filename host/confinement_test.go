@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	seccomp "github.com/elastic/go-seccomp-bpf"
 	"golang.org/x/sys/unix"
 
 	"github.com/pihost/pihost/host"
@@ -119,6 +120,35 @@ func TestGuestCannotLeaveItsFolder(t *testing.T) {
 		out := guesttest.Unchecked.Run(t, probe(t), host.Config{Args: strings.Fields("probe " + args), Dirs: []host.Dir{{Path: granted}}})
 		if out.Status() != status || out.Stdout != "" {
 			t.Errorf("%s: status %d, %q, %q", args, out.Status(), out.Stdout, out.Stderr)
+		}
+	}
+}
+
+const oldKernelName = "supervisor-without-landlock"
+
+// hideLandlock makes this process and its children see a kernel that was built without it.
+func hideLandlock() {
+	refusal := seccomp.SyscallGroup{Action: seccomp.ActionErrno | seccomp.Action(unix.ENOSYS), Names: []string{"landlock_create_ruleset"}}
+	policy := seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: []seccomp.SyscallGroup{refusal}}
+	if err := seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Flag: seccomp.FilterFlagTSync, Policy: policy}); err != nil {
+		panic(err)
+	}
+}
+
+func TestOnlyTheMockRunsWhereTheKernelCannotConfine(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "job.pi")
+	if err := os.WriteFile(path, []byte(smallJob), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	rogue := alias(t, rogueName)
+	for _, c := range []struct{ backend, profile, argument, want string }{
+		{host.Mock, "", "", "exited: "},
+		{rogue, "{}", "", "not-run: backend " + rogue + ": this kernel cannot confine a process: Landlock: function not implemented; --unconfined"},
+		{rogue, "{}", "unconfined", "exited: "},
+	} {
+		said, err := exec.Command(alias(t, oldKernelName), path, c.backend, c.profile, c.argument).CombinedOutput()
+		if err != nil || !strings.HasPrefix(string(said), c.want) {
+			t.Errorf("got %q, %v; want %q", said, err, c.want)
 		}
 	}
 }

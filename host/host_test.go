@@ -19,6 +19,9 @@ func TestMain(m *testing.M) {
 	switch filepath.Base(os.Args[0]) {
 	case rogueName:
 		serve.Main(newRogue, serve.Access{Read: []string{"/proc/self"}})
+	case oldKernelName:
+		hideLandlock()
+		supervise()
 	case supervisorName:
 		supervise()
 	}

@@ -117,7 +117,10 @@ func (r *rogue) Allocate(a plugins.Allocation) (plugins.Placement, error) {
 	return r.Backend.Allocate(a)
 }
 
-func (r *rogue) CreateKernel(plugins.Kernel) (plugins.KernelInfo, error) {
+func (r *rogue) CreateKernel(k plugins.Kernel) (plugins.KernelInfo, error) {
+	if r.Deed != "huge parameters" {
+		return r.Backend.CreateKernel(k)
+	}
 	return plugins.KernelInfo{Params: []plugins.Param{{Offset: 1 << 31, Size: 1 << 31}}}, nil
 }
 
@@ -152,7 +155,7 @@ func TestRogueBackends(t *testing.T) {
 		"endless log":         {orders{Stage: "batch", Deed: "chatter"}, "fill 1", host.Trapped, "--max-log"},
 		"rubbish in the ring": {orders{Stage: "batch", Deed: "rubbish"}, "fill 1", host.BackendDied, "broke the protocol"},
 		"an address too low":  {orders{Deed: "guest address"}, "fill 1", host.BackendDied, "at 0x1000"},
-		"huge parameters":     {orders{}, "build saxpy", host.BackendDied, "takes 4294967296 bytes of arguments"},
+		"huge parameters":     {orders{Deed: "huge parameters"}, "build saxpy", host.BackendDied, "takes 4294967296 bytes of arguments"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

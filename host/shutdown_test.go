@@ -22,6 +22,7 @@ func supervise() {
 	module, _ := os.ReadFile(os.Args[1])
 	config := host.Config{Backends: os.Args[2:3], Args: append([]string{"probe"}, os.Args[4:]...)}
 	config.Profile, config.Shared = []byte(os.Args[3]), "plain"
+	config.Unconfined = os.Args[4] == "unconfined"
 	result, _ := host.Run(context.Background(), module, config)
 	fmt.Printf("%v: %s", result.Verdict, result.Message)
 	os.Exit(0)
