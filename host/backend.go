@@ -63,6 +63,7 @@ func startBackend(ctx context.Context, config *Config, name, dir string, link, m
 		Plugins:          control.Plugins(nil),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		RunnerFunc:       b.process.prepare,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
 		SkipHostEnv:      true,
 		StartTimeout:     10 * time.Second,
 		Stderr:           &b.output,

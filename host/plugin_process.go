@@ -104,3 +104,12 @@ func (p *pluginProcess) PluginToHost(network, address string) (string, string, e
 func (p *pluginProcess) HostToPlugin(network, address string) (string, string, error) {
 	return network, address, nil
 }
+
+// socketRoot is the temporary folder, unless a socket's path there would pass Linux's 107 bytes.
+func socketRoot() string {
+	const goPluginsPart = len("/plugin-dir4294967295/plugin4294967295")
+	if dir, err := filepath.Abs(os.TempDir()); err == nil && len(dir)+goPluginsPart <= 107 {
+		return dir
+	}
+	return "/tmp"
+}
