@@ -44,7 +44,10 @@ func TestNoWriteIsLostOnOtherSystems(t *testing.T) {
 	on := func(target guesttest.Target, systems ...system) {
 		t.Run(target.Name, func(t *testing.T) {
 			target.Backend(t)
-			if !target.GPU && currentSystem() == "" && os.Getenv(guesttest.SaveEnv) == "" {
+			if os.Getenv(guesttest.SaveEnv) != "" {
+				t.Skip("TestNoWriteIsLost saves the same guest")
+			}
+			if !target.GPU && currentSystem() == "" {
 				shareGuest(t)
 			}
 			onSystems(t, func(t *testing.T) { play(t, target, host.Config{}, losing...) }, systems...)
