@@ -23,6 +23,12 @@ func randomProgram(seed uint64, steps int) string {
 	for step := 1; step <= steps; step++ {
 		q, cell, other := random.IntN(3), random.IntN(cells), random.IntN(cells)
 		switch choice := random.IntN(100); {
+		case choice < 5: // with no events, but for the last
+			for range random.IntN(100) {
+				line("piEnqueueKernelLaunch(q0, add, 1, args=[p+%d, 1], wait_list=e%d)", 4*cell, lastUse[cell])
+				values[cell]++
+			}
+			line("e%d = piEnqueueEventsWait(q0, wait_list=e%d)", step, lastUse[cell])
 		case choice < 40:
 			line("e%d = piEnqueueKernelLaunch(q%d, add, 1, args=[p+%d, %[1]d], wait_list=e%[4]d)", step, q, 4*cell, lastUse[cell])
 			values[cell] += step
