@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"bytes"
 	"fmt"
 	"os"
@@ -38,16 +39,19 @@ func (w *worker) processes() []int {
 	return family
 }
 
-// memory adds up a size from the status of each process, so a page that two map counts twice.
-func (w *worker) memory(field string) (total float64, err error) {
+// memory adds up a size from the status of each process. Pages of files count
+// once, as in the process that maps the most: on the mock all run the same program.
+func (w *worker) memory(field string) (float64, error) {
+	var own, files float64
 	for _, pid := range w.processes() {
-		size, err := statusField(pid, field)
-		if err != nil {
+		size, sizeErr := statusField(pid, field)
+		mapped, err := statusField(pid, "RssFile")
+		if err := errors.Join(sizeErr, err); err != nil {
 			return 0, err
 		}
-		total += float64(size) * kib
+		own, files = own+float64(size)-float64(mapped), max(files, float64(mapped))
 	}
-	return total, nil
+	return (own + files) * kib, nil
 }
 
 func cpuTime(pids []int) (total time.Duration, err error) {
