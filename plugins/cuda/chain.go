@@ -32,7 +32,9 @@ type link struct {
 
 // sendChain sends as many of the next commands as make one chain.
 func (b *Backend) sendChain(s *stream, upTo uint64) {
-	if next := s.at(s.sent + 1); next.form == gathered && (upTo == s.sent+1 || s.at(s.sent+2).form == alone) {
+	// A lone transfer is quicker by a copy engine, unless the stream must first change over from a kernel.
+	afterKernel := s.done < s.sent && s.at(s.sent).form == chained
+	if next := s.at(s.sent + 1); next.form == gathered && !afterKernel && (upTo == s.sent+1 || s.at(s.sent+2).form == alone) {
 		b.sendAlone(s)
 		return
 	}
