@@ -130,3 +130,11 @@ func TestDriverSignaturesMatchTheToolkit(t *testing.T) {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
+
+func TestMediansKeepAFailure(t *testing.T) {
+	took := func(figure float64) cell { return cell{figure: figure, taken: true} }
+	got := medians([][sideCount]cell{{took(9), took(1), {}}, {took(1), {failed: true}, {}}, {took(2), took(1), {}}})
+	if want := [sideCount]cell{took(2), {failed: true}, {}}; got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

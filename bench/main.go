@@ -38,11 +38,15 @@ func run(args []string, out io.Writer) (ok bool, err error) {
 	logFile := flags.String("log", "", "add each round's time and whole error messages to this `file`")
 	limit := flags.Duration("limit", 90*time.Second, "stop the whole table after this `time`")
 	list := flags.Bool("list", false, "list the rows and their jobs")
+	flags.IntVar(&s.passes, "passes", 1, "run the table this many `times`, in new processes, and give medians")
 	flags.BoolVar(&s.rehearse, "rehearse", false, "run the GPU rows on the mock, at small sizes")
 	flags.StringVar(&s.dir, "dir", "", "take the programs from this `folder` instead of building them")
 	_ = flags.Parse(args)
 	if flags.NArg() > 0 {
 		return false, fmt.Errorf("unexpected argument %q: choose rows with -rows", flags.Arg(0))
+	}
+	if s.passes < 1 {
+		return false, fmt.Errorf("-passes is %d, not 1 or more", s.passes)
 	}
 	s.flags = strings.Fields(*runFlags)
 

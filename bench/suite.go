@@ -44,7 +44,9 @@ type suite struct {
 	flags    []string // for pihost run
 	sides    []side
 	rehearse bool
-	log      *log.Logger
+	// passes is how many times the table is run, each time in new processes.
+	passes int
+	log    *log.Logger
 
 	kept     map[workerKey]*worker
 	failures []string
@@ -158,18 +160,26 @@ func (s *suite) run(ctx context.Context, rows []row, out io.Writer) bool {
 	if len(s.flags) > 0 {
 		fmt.Fprintf(out, ", with %s", strings.Join(s.flags, " "))
 	}
+	if s.passes > 1 {
+		fmt.Fprintf(out, ", medians of %d passes", s.passes)
+	}
 	if s.rehearse {
 		fmt.Fprint(out, ". A rehearsal: the figures mean nothing")
 	}
 	fmt.Fprintf(out, ".\n\n%s\n", tableHeader)
-	for i, r := range rows {
-		if ctx.Err() != nil {
-			s.failures = slices.Insert(s.failures, 0, fmt.Sprintf("%d rows from %s did not run: %v", len(rows)-i, r.name, context.Cause(ctx)))
-			break
+	results := make([][][sideCount]cell, len(rows))
+	for pass := 1; pass <= s.passes; pass++ {
+		for i, r := range rows {
+			if ctx.Err() != nil {
+				s.failures = slices.Insert(s.failures, 0, fmt.Sprintf("%d rows from %s did not run: %v", len(rows)-i, r.name, context.Cause(ctx)))
+				break
+			}
+			if results[i] = append(results[i], s.measure(ctx, r, digests[i])); pass == s.passes {
+				fmt.Fprintln(out, r.line(medians(results[i])))
+			}
 		}
-		fmt.Fprintln(out, r.line(s.measure(ctx, r, digests[i])))
+		s.closeWorkers()
 	}
-	s.closeWorkers()
 
 	fmt.Fprintf(out, "\n%d rows in %.0f s, with %d failures.\n", len(rows), time.Since(began).Seconds(), len(s.failures))
 	for _, failure := range s.failures[:min(len(s.failures), shownFailures)] {
@@ -191,4 +201,20 @@ func (s *suite) closeWorkers() {
 			s.log.Printf("%s said: %s", key.side, w.stderr.String())
 		}
 	}
+	clear(s.kept)
+}
+
+// medians gives each side its middle figure. A side that failed in any pass has failed.
+func medians(passes [][sideCount]cell) (middle [sideCount]cell) {
+	for side := range middle {
+		var cells []cell
+		for _, pass := range passes {
+			cells = append(cells, pass[side])
+		}
+		slices.SortFunc(cells, func(a, b cell) int { return cmp.Compare(a.figure, b.figure) })
+		if middle[side] = cells[len(cells)/2]; slices.ContainsFunc(cells, func(c cell) bool { return c.failed }) {
+			middle[side] = cell{failed: true}
+		}
+	}
+	return middle
 }
