@@ -8,8 +8,6 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/pihost/pihost/abi"
 )
 
 // pager is the runner's userfaultfd. It stays open for good: closing the last
@@ -53,10 +51,16 @@ func (v *Views) startPaging(a *allocation) error {
 		}
 		v.pager.handed = true
 	}
+	if v.follower != nil {
+		v.follower.Written(uint64(a.View), a.Size)
+	}
 	chunks := a.chunks()
 	for rest := chunks; rest.first < rest.end; {
 		run, err := v.nextTouched(rest)
 		if err != nil {
+			return err
+		}
+		if err := v.clearUntouched(a, span{rest.first, run.first}); err != nil {
 			return err
 		}
 		if run.first < run.end {
@@ -114,6 +118,7 @@ func (v *Views) stopPaging(a *allocation) error {
 	v.table.records[chunks.first].size.Store(0)
 	v.table.resident.remove(chunks)
 	v.table.dirty.remove(chunks)
+	v.told.remove(chunks)
 	return v.pager.uffd.unregister(v.base()+chunks.start(), chunks.size())
 }
 
@@ -124,6 +129,7 @@ func (v *Views) revoke(s span) error {
 	}
 	v.table.resident.remove(s)
 	v.table.dirty.remove(s)
+	v.told.remove(s)
 	return nil
 }
 
@@ -132,18 +138,18 @@ func (v *Views) storeDirty() (err error) {
 	if !v.table.anyDirty.Load() {
 		return nil
 	}
+	if v.follower != nil {
+		v.TellWrites()
+	}
 	v.lock()
 	defer v.table.unlock()
 	for run := range v.table.dirty.runs(allChunks, true) {
-		for run.first < run.end {
-			a := v.all[abi.GuestPtr(v.table.owner[run.first].Load()*chunkSize)]
-			piece := span{run.first, min(run.end, a.chunks().end)}
+		for a, piece := range v.pieces(run) {
 			failure := v.store(a, part(a.Transfer, piece.start(), piece.size()))
 			if failure == nil {
 				failure = v.revoke(piece)
 			}
 			err = cmp.Or(err, failure)
-			run.first = piece.end
 		}
 	}
 	v.table.anyDirty.Store(err != nil)

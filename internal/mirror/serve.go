@@ -174,6 +174,7 @@ func (h *handler) fetch(backend int, whole plugins.Transfer, chunk uint64, write
 		dirty, clean := p.steps(done, split), p.steps(split, end)
 		t.resident.add(piece)
 		t.anyResident.Store(true)
+		t.anyLoaded.Store(true)
 		if split > done {
 			h.markDirty(dirty)
 		}
@@ -212,7 +213,7 @@ func (h *handler) allocationAt(offset uint64) (backend int, whole plugins.Transf
 }
 
 func (h *handler) markDirty(s span) {
-	if h.table.inUse.Load() {
+	if h.table.inUse.Load() || h.table.followed.Load() {
 		copy(s.of(h.twin), s.of(h.guest))
 	}
 	h.table.dirty.add(s)

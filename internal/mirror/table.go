@@ -46,9 +46,12 @@ type table struct {
 	locked atomic.Bool
 	// anyResident and anyDirty let the runner skip the lock and the bitmaps.
 	anyResident, anyDirty atomic.Bool
+	// followed says that there is a [Follower], for which dirty chunks always have
+	// twins, and anyLoaded that it has yet to hear of some chunk.
+	followed, anyLoaded atomic.Bool
 	// inUse says that commands may have run since the views were last known to
 	// be current. It changes only while no chunk is dirty, and dirty chunks have
-	// twins exactly when it is set.
+	// twins when it is set.
 	inUse atomic.Bool
 	// base is the address of guest memory in the runner.
 	base atomic.Uint64

@@ -48,6 +48,10 @@ type Views struct {
 	fresh, compared list
 	// pageable counts the allocations that are paged or will be.
 	pageable int
+
+	follower Follower
+	// told has the resident chunks of which it has heard.
+	told bitmap
 }
 
 // state says how an allocation is kept in step.
@@ -272,6 +276,9 @@ func (v *Views) Relocate(view abi.GuestPtr, mirrored bool) (bool, error) {
 	}
 	if a == nil {
 		return false, nil
+	}
+	if a.pageable && v.follower != nil {
+		return true, nil // only the speed differs
 	}
 	relocator, ok := a.mirror.(plugins.Relocator)
 	if !ok {

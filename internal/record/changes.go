@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -108,26 +107,37 @@ func (r *Recorder) captureViews(c *call) {
 			r.capturePages(written)
 		}
 	}
+	anyNewPaged := r.captureUnwatched(c)
+	if r.pagedViews > 0 {
+		r.capturePaged(c, anyNewPaged)
+	}
+}
+
+func (r *Recorder) captureUnwatched(c *call) (anyNewPaged bool) {
 	if c.id == spec.USMHostAlloc || c.id == spec.USMSharedAlloc || c.id == spec.USMDeviceAlloc || c.id == spec.USMReclaim {
-		return // comparing all views for each new one would take quadratic time
+		return false // comparing all views for each new one would take quadratic time
 	}
 	if c.id == spec.USMFree {
 		if a, _ := r.allocationAt(c.arg("ptr")); a != nil && a.view != nil {
 			r.captureLast(a.view)
 		}
-		return
+		return false
 	}
 	r.unwatched = dropFreed(r.unwatched)
 	for _, g := range r.unwatched {
 		r.captureView(g)
 	}
 	// Only a command can use a view, and until one does the guest may be filling it.
-	if len(r.fresh) > 0 && (len(r.nodes) > 0 || strings.Contains(c.id.String(), "Enqueue")) {
+	if len(r.fresh) > 0 && (len(r.nodes) > 0 || isEnqueue(c.id)) {
 		for _, g := range dropFreed(r.fresh) {
-			r.captureFirst(g)
+			if !g.isCaptured {
+				r.captureFirst(g)
+				anyNewPaged = anyNewPaged || g.paged
+			}
 		}
 		r.fresh = r.fresh[:0]
 	}
+	return anyNewPaged
 }
 
 // captureLast takes a view that is about to be freed.
@@ -136,7 +146,7 @@ func (r *Recorder) captureLast(g *region) {
 	case g.isPostponed && r.writersOf(g).unseen == 0:
 		r.absorb(g)
 		r.expect(g)
-	case !g.watched && g.isCaptured:
+	case !g.watched && !g.paged && g.isCaptured:
 		r.captureView(g)
 	}
 }
@@ -152,10 +162,10 @@ func (r *Recorder) captureFirst(g *region) {
 	if g.isCaptured = true; g.watched {
 		g.watched = r.config.Watcher.watch(g.pages())
 	}
-	if !g.watched {
+	if !g.watched && !g.paged {
 		r.unwatched = append(r.unwatched, g)
 	}
-	if g.mirrored {
+	if g.mirrored && !g.paged {
 		r.mirrored = append(r.mirrored, g)
 	}
 	live, done := r.live(g), uint64(0)
@@ -207,7 +217,7 @@ func (r *Recorder) capturePages(pages span) {
 		g := a.view
 		part := span{max(pages.start, g.at) - g.at, pages.end - g.at}.clip(g.whole())
 		pages.end = g.at
-		if part.empty() || !g.isCaptured {
+		if part.empty() || !g.isCaptured || g.paged {
 			continue
 		}
 		if r.writersOf(g).unseen > 0 {
@@ -264,7 +274,7 @@ func (r *Recorder) isAwaited(g *region) bool {
 func (r *Recorder) capture(g *region, part span, comment string) {
 	// Bytes between two changes save a line, but a pending command's must not be written over.
 	gap := uint64(0)
-	if !r.isAwaited(g) {
+	if !r.isAwaited(g) && (!g.paged || !r.isUnsettled(g)) {
 		gap = g.gap()
 	}
 	for _, run := range r.update(g, part, gap) {
@@ -276,10 +286,14 @@ func (r *Recorder) capture(g *region, part span, comment string) {
 func (g *region) gap() uint64 { return min(max(g.whole().end/1024, 64), 4096) }
 
 // update brings a part of a twin up to date, and returns the runs that changed: whole 32-bit words or, with no gap, exact bytes.
-func (r *Recorder) update(g *region, part span, gap uint64) (runs []span) {
+func (r *Recorder) update(g *region, part span, gap uint64) []span {
+	return r.updateFrom(r.config.Guest.Memory(), g, part, gap)
+}
+
+func (r *Recorder) updateFrom(memory []byte, g *region, part span, gap uint64) (runs []span) {
 	const block = 256
 	word := min(max(gap, 1), 4)
-	live, twin := r.live(g), g.twin
+	live, twin := memory[g.at:], g.twin
 	if part.empty() || part.size() <= block*block && bytes.Equal(live[part.start:part.end], twin[part.start:part.end]) {
 		return nil
 	}
@@ -381,10 +395,14 @@ func (r *Recorder) noteResults() {
 		g.isQueued = false
 		r.noteWritten(g, span{})
 	}
-	for _, g := range r.changed {
+	for i := 0; i < len(r.changed); i++ { // fetching can add to it
+		g := r.changed[i]
 		g.isChanged = false
 		switch cost := int64(g.stale.size()); {
 		case g.freed, !r.inFlux(g).empty():
+			continue
+		case g.paged:
+			r.fetchResults(g)
 			continue
 		case g.watched && cost > max(r.credit, callWage):
 			if g.isPostponed = true; !g.isQueued {

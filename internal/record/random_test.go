@@ -102,6 +102,9 @@ func randomProgram(seed uint64) (text string, blocks int) {
 	for i, call := range []string{"buffer", "piextUSMHostAlloc", "piextUSMSharedAlloc", "piextUSMDeviceAlloc"} {
 		for j, most := range []int{10, 3000, 200_000} {
 			name, words := fmt.Sprintf("b%d%d", i, j), 1+a.IntN(most)
+			if most > 100_000 && seed%2 == 0 {
+				words = max(words, 1<<17+words%100) // a shared allocation of 1 MiB is paged
+			}
 			for half := range 2 {
 				a.blocks = append(a.blocks, &block{name: fmt.Sprint(name, half), memory: name, offset: half * words, words: make([]uint32, words), isUSM: i > 0})
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
+	"github.com/pihost/pihost/internal/mirror"
 	"github.com/pihost/pihost/internal/observe"
 	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/plugins"
@@ -24,6 +25,8 @@ type Config struct {
 	Log   *observe.Log
 	// MemoryFile lies behind the guest's memory.
 	MemoryFile *os.File
+	// Views keeps the mirrored views, and tells of the paged ones.
+	Views *mirror.Views
 	// Watcher, unless nil, finds the pages that the guest has written.
 	Watcher *Watcher
 	// Steps says that commands run only during the guest's calls.
@@ -45,8 +48,10 @@ type Recorder struct {
 	line, scratch []byte
 	// suspended has the calls that returned a ticket, by that.
 	suspended map[abi.Result]*call
-	// ended says that the wait of the call in progress is over.
-	ended bool
+	// ended says that the wait of the call in progress is over, and concluded that its line is in the log.
+	ended, concluded bool
+	// closing says that the guest has ended.
+	closing bool
 	// note is the comment of the latest call.
 	note string
 }
@@ -77,6 +82,7 @@ func New(config Config) (*Recorder, error) {
 	r := &Recorder{config: config, suspended: map[abi.Result]*call{}}
 	r.names = names{counts: map[string]int{}, points: map[[2]uint32]pitext.Value{}, blobs: map[digest]string{}}
 	r.graph = graph{first: 1, queues: map[plugins.ObjectID]*queueOrder{}}
+	config.Views.Follow(r)
 	return r, r.open()
 }
 
@@ -107,7 +113,7 @@ func (r *Recorder) Before(id spec.CallID, site plugins.SiteID, args []uint64) {
 		return
 	}
 	c, params := &r.call, spec.Calls[id].Params
-	c.id, c.args, c.spelt, r.ended = id, append(c.args[:0], args[:len(params)]...), false, false
+	c.id, c.args, c.spelt, r.ended, r.concluded = id, append(c.args[:0], args[:len(params)]...), false, false, false
 	for i := range params {
 		if !params[i].Wide() {
 			c.args[i] = uint64(uint32(c.args[i]))
@@ -166,7 +172,7 @@ func (r *Recorder) After(result abi.Result) {
 		r.config.Log.Propose(nil)
 		r.conclude(c, result)
 	}
-	if !c.settled() {
+	if r.concluded = true; !c.settled() {
 		r.outwait()
 		r.noteResults()
 		r.config.Watcher.discountFaults()
@@ -176,6 +182,7 @@ func (r *Recorder) After(result abi.Result) {
 // Close notes what the guest left in memory, as it ends or traps.
 func (r *Recorder) Close() {
 	if len(r.line) == 0 && !r.config.Log.Full() {
+		r.closing = true
 		r.captureWrites(&call{id: spec.QueueFinish})
 		r.credit = unlimited
 		r.noteResults()

@@ -42,8 +42,10 @@ type memories struct {
 	launches                   pending
 	launchFinished, launchSeen bool
 	// changed lists the regions that noteResults must visit, and postponed those that it could not afford.
-	changed, postponed []*region
-	credit             int64
+	changed, postponed  []*region
+	credit, fetchCredit int64
+	// pagedViews counts the live ones.
+	pagedViews int
 
 	// mustOutwait is for the call in progress, and outwaitLaunches says that some escaped view always needs it.
 	mustOutwait, outwaitLaunches bool
@@ -65,7 +67,7 @@ type region struct {
 	// twin is what a replay has there, as far as the recorder has looked.
 	twin []byte
 
-	isView, escaped, watched, mirrored, freed bool
+	isView, escaped, watched, mirrored, paged, freed bool
 	// users counts a buffer's commands that the guest has not seen end.
 	users   int
 	writers pending
@@ -77,6 +79,8 @@ type region struct {
 	isCaptured, isPostponed bool
 	// isContested says that the guest has written to it while a command might.
 	isContested bool
+	// isFetching says that more results are on their way to the same expect lines.
+	isFetching bool
 	// These say that it is in the lists changed, postponed and active.
 	isChanged, isQueued, isActive bool
 }
@@ -114,7 +118,7 @@ type storedPointer struct {
 
 func (m *memories) open() (err error) {
 	m.lowest, m.highest, m.credit = math.MaxUint64, math.MaxUint64, firstCredit
-	m.patience = mostPatience
+	m.patience, m.fetchCredit = mostPatience, firstFetchCredit
 	m.buffers, m.targets = map[span]*region{}, map[uint64][]*region{}
 	m.stored = btree.NewBTreeGOptions(func(a, b storedPointer) bool {
 		return a.value < b.value || a.value == b.value && a.at < b.at
@@ -222,7 +226,11 @@ func (r *Recorder) allocated(c *call, name string) {
 		g.watched = ownsPages && !mirrored && r.config.Watcher != nil && r.views.Len() < maxWatched
 		a.view, r.fresh = g, append(r.fresh, g)
 		r.views.Set(g.at, a)
-		r.credit += 2 * int64(a.size)
+		if g.paged = r.config.Views.IsPaged(view); g.paged {
+			r.pagedViews++
+		} else {
+			r.credit += 2 * int64(a.size)
+		}
 	}
 	r.renamePointers(a)
 }
@@ -239,7 +247,7 @@ func (r *Recorder) renamePointers(a *allocation) {
 	})
 	for _, p := range old {
 		r.stored.Delete(p)
-		if word := (span{p.at - p.region.at, p.at - p.region.at + 8}); !p.region.freed && pitext.Word(p.region.twin[word.start:word.end]) == p.value {
+		if word := (span{p.at - p.region.at, p.at - p.region.at + 8}); !p.region.freed && r.holds(p.region, word, p.value) {
 			r.state(pitext.Write, p.region, word, "")
 		}
 	}
@@ -253,6 +261,9 @@ func (r *Recorder) free(address uint64) {
 	g := a.view
 	if g.watched && g.isCaptured {
 		r.config.Watcher.forget(g.pages())
+	}
+	if g.paged {
+		r.pagedViews--
 	}
 	r.views.Delete(g.at)
 	a.view, g.freed, g.twin = nil, true, nil

@@ -25,8 +25,7 @@ func openObservers(job *Job, memory []byte, memoryFile *os.File, views *mirror.V
 		o.timeline.Log, err = observe.OpenLog(inherited(TimelineFile))
 	}
 	if job.Record && err == nil {
-		views.RefusePaging() // the recorder reads every view, and watches its pages itself
-		o.recording = record.Config{MemoryFile: memoryFile, Watcher: record.NewWatcher(memory)}
+		o.recording = record.Config{MemoryFile: memoryFile, Views: views, Watcher: record.NewWatcher(memory)}
 		o.recording.Log, err = observe.OpenLog(inherited(RecordFile))
 	}
 	return o, err

@@ -9,7 +9,13 @@ import (
 )
 
 // remoteMirror is a backend's [plugins.Mirror] and [plugins.Relocator], over its link.
-type remoteMirror struct{ *wire.Client }
+type remoteMirror struct {
+	*wire.Client
+	simulated bool
+}
+
+// StartsZeroed implements [mirror.StartsZeroed]: the simulated driver never reuses memory.
+func (m remoteMirror) StartsZeroed() bool { return m.simulated }
 
 func (m remoteMirror) Load(t plugins.Transfer) error {
 	_, err := wire.Load.Call(m.Client, t)
@@ -27,7 +33,7 @@ func (m remoteMirror) Relocate(allocation plugins.ObjectID, mirrored bool) (bool
 
 func (s *Session) addMirror(a *allocation) error {
 	b := a.context.backend
-	err := s.config.Views.Add(b.index, remoteMirror{b.Client}, plugins.Transfer{Allocation: a.id, Address: a.address, View: a.view, Size: a.size})
+	err := s.config.Views.Add(b.index, remoteMirror{b.Client, b.Description.Simulated}, plugins.Transfer{Allocation: a.id, Address: a.address, View: a.view, Size: a.size})
 	a.mirrored = err == nil
 	return err
 }
