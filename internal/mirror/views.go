@@ -49,6 +49,9 @@ type Views struct {
 	// pageable counts the allocations that are paged or will be.
 	pageable int
 
+	// systemWrite says that WASI has had the kernel write to guest memory.
+	systemWrite bool
+
 	follower Follower
 	// told has the resident chunks of which it has heard.
 	told bitmap

@@ -22,11 +22,13 @@ const recheckLimit = 256 << 10
 // handler and fails with EFAULT instead, so the pages are touched first.
 func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (api.Closer, error) {
 	listeners := experimental.FunctionListenerFactoryFunc(func(function api.FunctionDefinition) experimental.FunctionListener {
+		writes := true
 		var prepare func(memory api.Memory, params []uint64)
 		switch function.Name() {
 		case "fd_read", "fd_pread":
 			prepare = func(memory api.Memory, params []uint64) { v.touchVectors(memory, params[1], params[2], true) }
 		case "fd_write", "fd_pwrite":
+			writes = false
 			prepare = func(memory api.Memory, params []uint64) { v.touchVectors(memory, params[1], params[2], false) }
 		case "random_get":
 			prepare = func(_ api.Memory, params []uint64) { v.touch(uint32(params[0]), uint32(params[1]), true) }
@@ -34,6 +36,7 @@ func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (ap
 			return nil
 		}
 		return experimental.FunctionListenerFunc(func(_ context.Context, guest api.Module, _ api.FunctionDefinition, params []uint64, _ experimental.StackIterator) {
+			v.systemWrite = v.systemWrite || writes
 			if v.pageable > 0 {
 				prepare(guest.Memory(), params)
 				// The handler may still be mapping chunks that touch skipped as dirty.
@@ -43,6 +46,12 @@ func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (ap
 		})
 	})
 	return wasi_snapshot_preview1.Instantiate(experimental.WithFunctionListenerFactory(ctx, listeners), runtime)
+}
+
+// TakeSystemWrite reports whether a system call may have written to guest memory since it was last called.
+func (v *Views) TakeSystemWrite() (may bool) {
+	may, v.systemWrite = v.systemWrite, false
+	return may
 }
 
 // touchVectors touches the buffers of a list of iovecs. WASI refuses a bad list itself.

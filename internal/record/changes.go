@@ -103,7 +103,7 @@ func (r *Recorder) captureWrites(c *call) {
 
 func (r *Recorder) captureViews(c *call) {
 	if r.config.Watcher != nil {
-		for _, written := range r.config.Watcher.written() {
+		for _, written := range r.config.Watcher.written(r.config.Views.TakeSystemWrite()) {
 			r.capturePages(written)
 		}
 	}

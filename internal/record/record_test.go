@@ -3,6 +3,7 @@ package record_test
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
@@ -181,6 +182,22 @@ func TestRecordingsReplay(t *testing.T) {
 				wantLines(t, replays(t, from, to, []byte("pi 1\n"+c.program), host.Config{}), c.want)
 			})
 		})
+	}
+}
+
+// The kernel makes these writes, so the guest has no page fault of its own.
+func TestReadsIntoAViewAreRecordedInTime(t *testing.T) {
+	t.Parallel()
+	const rounds = 3000
+	var input []byte
+	for i := range uint32(rounds) {
+		input = binary.LittleEndian.AppendUint32(input, i+1)
+	}
+	module := guesttest.C(t, "internal/record/testdata/reads.c")
+	out, recording := record(t, guesttest.Unchecked, module, host.Config{Stdin: bytes.NewReader(input)})
+	out.MustSucceed(t)
+	if n := len(regexp.MustCompile(`write\(host1, .*\npiextUSMEnqueueMemcpy`).FindAllString(recording, -1)); n != rounds {
+		t.Errorf("%d of %d copies come after their write:\n%.2000s", n, rounds, recording)
 	}
 }
 

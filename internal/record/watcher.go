@@ -41,6 +41,7 @@ type Watcher struct {
 	likely span
 	// faults is the thread's count when the pages were last known to be clean.
 	faults  int64
+	wire    tripwire
 	regions [256]pageRegion
 	found   []span
 }
@@ -70,6 +71,7 @@ func NewWatcher(memory []byte) *Watcher {
 		return nil
 	}
 	runtime.LockOSThread()
+	go w.wire.lay(unix.Gettid())
 	return w
 }
 
@@ -114,14 +116,15 @@ func (w *Watcher) newFaults() uint64 {
 // discountFaults passes over the faults since written, which were the host's own, where a needless scan would cost more than asking.
 func (w *Watcher) discountFaults() {
 	const cheapToScan = 4 << 20
-	if w != nil && w.size > cheapToScan {
+	if w != nil && w.size > cheapToScan && w.wire.tripped() {
 		w.newFaults()
 	}
 }
 
 // written returns the pages written since it was last called. The result is valid until the next call.
-func (w *Watcher) written() []span {
-	if w.size == 0 {
+// It must be told if a system call may have written some, which the tripwire does not see.
+func (w *Watcher) written(bySystem bool) []span {
+	if w.size == 0 || !w.wire.tripped() && !bySystem {
 		return nil
 	}
 	faults := w.newFaults()
