@@ -47,7 +47,7 @@ func TestGuestsMatchTheModelOnTheCheckingMock(t *testing.T) {
 
 // scriptedSuite has a shell script for its native worker. The script starts once the PTX has been read.
 func scriptedSuite(t *testing.T, script string) *suite {
-	s := &suite{dir: t.TempDir(), sides: []side{native}, log: log.New(io.Discard, "", 0)}
+	s := &suite{dir: t.TempDir(), sides: []side{native}, passes: 1, log: log.New(io.Discard, "", 0)}
 	text := "#!/bin/sh\nread n; head -c $n >/dev/null; echo scripted\n" + script
 	check(t, os.WriteFile(filepath.Join(s.dir, build.Native), []byte(text), 0o755))
 	return s
