@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/pihost/pihost/internal/control"
 	"github.com/pihost/pihost/internal/mirror"
@@ -77,15 +78,12 @@ func (r *run) serveFaults(ctx context.Context) {
 			return fmt.Errorf("there is no backend %d", index)
 		}
 		b := r.machine.backends[index]
-		patience, cancel := context.WithTimeout(ctx, r.config.Limits.Silence)
-		defer cancel()
-		err := b.service.Load(patience, t)
+		// Not a deadline: gRPC sends that to the backend, whose refusal can come first and look like a death.
+		patience := time.AfterFunc(r.config.Limits.Silence, func() { r.end(&backendDeath{b, "hung while it moved a page of shared memory"}) })
+		defer patience.Stop()
+		err := b.service.Load(ctx, t)
 		if _, refused := errors.AsType[control.Refusal](err); err != nil && !refused {
-			death := &backendDeath{backend: b}
-			if patience.Err() != nil {
-				death.how = "hung while it moved a page of shared memory"
-			}
-			r.end(death)
+			r.end(&backendDeath{backend: b})
 		}
 		return err
 	})
