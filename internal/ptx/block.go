@@ -55,7 +55,7 @@ func (t tally) result(reduction string) uint64 {
 }
 
 func (b *block) siteOf(site int32, thread int) Site {
-	return Site{b.id, b.size.index(uint64(thread)), b.worker.kernel.module.program.position(site)}
+	return Site{b.id, b.size.index(uint64(thread)), b.worker.kernel.module.program.position(site, site)}
 }
 
 // configure sets what is the same for all blocks of a launch.
@@ -145,16 +145,16 @@ func (b *block) run() (finished bool) {
 // deadlock describes a block in which every thread waits.
 func (b *block) deadlock() *Fault {
 	var f *Fault
+	var first int32 // f's site
 	for _, w := range b.warps {
 		for _, g := range w.waiting {
 			lane, in := g.lanes.first(), g.instr()
-			switch {
+			switch w.enter(g.frame); {
 			case f == nil && in.control == barrier:
-				w.enter(g.frame)
-				f = w.fault(Deadlock, in, lane, "it waits at barrier %d for threads that will never arrive", w.lane(in.src[0], lane))
+				first, f = in.site, w.fault(Deadlock, in, lane, "it waits at barrier %d for threads that will never arrive", w.lane(in.src[0], lane))
 			case f == nil:
-				f = w.fault(Deadlock, in, lane, "it waits for the lanes %#08x of its warp, which will never all arrive", w.named[lane])
-			case f.Other == nil && w.siteOf(in.site, lane).Position != f.Position:
+				first, f = in.site, w.fault(Deadlock, in, lane, "it waits for the lanes %#08x of its warp, which will never all arrive", w.named[lane])
+			case f.Other == nil && in.site != first:
 				f.Other = new(w.siteOf(in.site, lane))
 				f.Detail += "; another thread waits elsewhere"
 			}

@@ -52,6 +52,8 @@ func TestFindings(t *testing.T) {
 		{"unwritten, branched on", ptx.UnwrittenUse, 0, "branch", body(load + "setp.eq.u32 p, r0, 1; @p ret; // here")},
 		{"unwritten, as an address", ptx.UnwrittenUse, 0, "address", body(load + "mad.wide.u32 d0, r0, 4, in; ld.u32 r1, [d0]; // here")},
 		{"unwritten, added to atomically", ptx.UnwrittenUse, 0, "atomic", body("red.global.add.u32 [out], 1; // here")},
+		{"an unwritten lock", ptx.UnwrittenUse, 0, "atomic", body("atom.cas.b32 r0, [mine], 0, 1; // here")},
+		{"a counter with one byte cleared", ptx.UnwrittenUse, 0, "3-byte", body("st.u8 [mine], 0; red.add.u32 [mine], 1; // here")},
 		{"one unwritten byte", ptx.UnwrittenUse, 0, "1-byte read of global address 0x2000000002",
 			body("st.u16 [mine], 1; st.u8 [mine+3], 1;" + load + "shr.u32 r0, r0, 16; and.b32 r0, r0, 0xff; setp.eq.u32 p, r0, 0; @p ret; // here")},
 		{"unwritten, through shared memory", ptx.UnwrittenUse, 32, "computed", sharing(33,
@@ -77,7 +79,9 @@ func TestRightProgramsGiveNoFinding(t *testing.T) {
 		"a load selected away":  body("ld.u32 r0, [mine]; add.u32 r0, r0, 1; setp.eq.u32 p, tid, 99; selp.b32 r0, r0, 5, p; st.u32 [mine], r0;"),
 		"padding masked off":    body("st.u8 [mine], 1; ld.u32 r0, [mine]; and.b32 r1, r0, 0xff; cvt.s32.s8 r2, r0; mov.b32 {h, _}, r1; add.u32 r0, r1, r2; st.u32 [mine], r0;"),
 		"reading its own store": body("st.u32 [mine], 1; bar.sync 0; ld.u32 r0, [out+12]; add.u32 r0, r0, 1; st.u32 [mine+256], r0;"),
-		"exchange":              body("atom.exch.b32 r0, [mine], 1; red.add.u32 [mine], 1;"),
+		"an atomic on one byte": body(`st.u8 [mine], 1; ld.relaxed.gpu.u32 r0, [mine];
+			a: add.u32 r1, r0, 1; atom.cas.b32 r2, [mine], r0, r1; setp.ne.u32 p, r2, r0; mov.u32 r0, r2; @p bra a;`),
+		"exchange": body("atom.exch.b32 r0, [mine], 1; red.add.u32 [mine], 1;"),
 	} {
 		if result, err := s.prepare(t, true).run(); err != nil || len(result.Warnings) > 0 {
 			t.Errorf("%s: %v, warnings %v", name, err, result.Warnings)

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	newestVersion  = 90
+	newestVersion  = 95       // CUDA 13.5's
 	maxStaticBytes = 48 << 10 // of shared memory
 	maxParamBytes  = 32764
 	maxLocalBytes  = 512 << 10 // for each thread
@@ -59,13 +59,21 @@ type site struct {
 	loc      syntax.Loc
 }
 
-func (p *Program) position(index int32) Position {
-	s := p.sites[index]
-	at := Position{Source: s.function.unit.name, Line: int(s.line), Function: s.function.name}
-	if s.loc.Line > 0 {
-		at.File, at.FileLine = s.function.unit.files[int(s.loc.File)], int(s.loc.Line)
+// position describes a site, reached by way of the call at outer. That is the site itself if no call is known.
+func (p *Program) position(index, outer int32) Position {
+	s, call := p.sites[index], p.sites[outer]
+	at := Position{Source: s.function.unit.name, Line: int(s.line), Origin: s.function.unit.sourceLine(s.loc.Place)}
+	if caller := call.function.unit.sourceLine(call.loc.Outer); caller != at.Origin {
+		at.Caller = caller
 	}
 	return at
+}
+
+func (u *unit) sourceLine(place syntax.Place) SourceLine {
+	if place.Line == 0 {
+		return SourceLine{}
+	}
+	return SourceLine{u.files[int(place.File)], int(place.Line)}
 }
 
 type compiler struct {

@@ -67,6 +67,14 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestVersionsOfCUDA13(t *testing.T) {
+	for _, version := range []string{"9.0", "9.2", "9.5"} {
+		if _, err := compile(strings.Replace(body("").text(), "8.0", version, 1)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestKernelInfo(t *testing.T) {
 	program, err := compile(header + `.shared .b8 used[3], unused[100];
 		.func f() { st.shared.u8 [used], 1; }

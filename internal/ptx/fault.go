@@ -47,21 +47,21 @@ const (
 
 // Fault is the error for a kernel that went wrong.
 type Fault struct {
-	Kind   FaultKind `json:"kind"`
-	Kernel string    `json:"kernel"`
+	Kind   FaultKind
+	Kernel string
 	Site
 
 	// The access at fault, if there is one; otherwise Size is 0. For unwritten memory it is the
 	// load, and Site is the use. A global Address is a device address, any other an offset.
-	Space   Space  `json:"space,omitempty"`
-	Access  Access `json:"access,omitempty"`
-	Address uint64 `json:"address,omitempty"`
-	Size    int    `json:"size,omitempty"`
+	Space   Space
+	Access  Access
+	Address uint64
+	Size    int
 
 	// Other is the second party: the earlier access of a race, the load of unwritten memory, or a
 	// thread that took another way at a barrier.
-	Other  *Site  `json:"other,omitempty"`
-	Detail string `json:"detail,omitempty"`
+	Other  *Site
+	Detail string
 }
 
 func (f *Fault) Error() string {

@@ -103,6 +103,10 @@ func TestFaults(t *testing.T) {
 		{"shared as global", ptx.IllegalAddress, 0, "another space", body(".shared .b32 s; cvta.shared.u64 d0, s; ld.global.u32 r0, [d0]; // here")},
 		{"trap, with its source line", ptx.Trap, 40, "(k.cu:12)",
 			snippet{top: `.file 1 "k.cu"`, body: "setp.ge.u32 p, tid, 40;\n.loc 1 12 3\n@p trap; // here"}},
+		{"inlined code, with the kernel's line", ptx.Trap, 0, "(/lib/b.h:30, from k.cu:12)", snippet{top: `.file 1 "k.cu" .file 2 "a.h" .file 3 "/lib/x/../b.h"`,
+			body: ".loc 2 20 1, function_name a, inlined_at 1 12 3\n.loc 3 30 1, function_name b+4, inlined_at 2 20 1\ntrap; // here"}},
+		{"called code, with the kernel's line", ptx.Trap, 0, "(from k.cu:12)",
+			snippet{top: ".file 1 \"k.cu\" .func g() { trap; } // here\n.func f() { .loc 1 5 1\ncall g; }", body: ".loc 1 12 3\ncall f;"}},
 		{"assert", ptx.Assert, 0, `"no" in "no" at "no" line 7`, snippet{
 			top:  ".extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e); .global .b8 no[3] = {110, 111};",
 			body: "mov.u64 d0, no; call __assertfail, (d0, d0, 7, d0, 1); // here"}},

@@ -8,9 +8,9 @@ import (
 
 // Dim3 is a size or an index in three dimensions.
 type Dim3 struct {
-	X uint32 `json:"x"`
-	Y uint32 `json:"y"`
-	Z uint32 `json:"z"`
+	X uint32
+	Y uint32
+	Z uint32
 }
 
 // Count is the product of the dimensions.
@@ -113,8 +113,8 @@ type Range struct {
 
 // Site is one thread at one instruction.
 type Site struct {
-	Block  Dim3 `json:"block"`
-	Thread Dim3 `json:"thread"`
+	Block  Dim3
+	Thread Dim3
 	Position
 }
 

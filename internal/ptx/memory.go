@@ -60,6 +60,7 @@ type access struct {
 	releases    bool
 	indivisible bool // several elements that other threads must see change together
 	replaces    bool // an update whose result does not depend on what was there
+	compares    bool // a compare-and-swap
 	offset      uint64
 }
 

@@ -120,7 +120,7 @@ func lowerAtomic(l *lowering) {
 	l.has("noftz")
 	results, values := int(truth(l.opcode() == "atom")), 1+int(truth(name == "cas"))
 	given := l.operands(results + 1 + values + l.cacheHints())
-	a.size, a.replaces = uint8(t.Size()), name == "exch"
+	a.size, a.replaces, a.compares = uint8(t.Size()), name == "exch", name == "cas"
 	if wide {
 		l.emitWideAtomic(a, given[0], given[1], given[2:][:values])
 		return

@@ -69,30 +69,26 @@ func lowerAdd(l *lowering) {
 	}
 }
 
-// addWithCarry lowers the extended-precision forms. The carry flag is a hidden predicate.
+// addWithCarry lowers the extended-precision forms. The carry flag is a hidden predicate. As on the
+// hardware, x-y is x+^y+1, so it sets the flag unless it borrows. PTX's manual has that the other
+// way round, which shows only where sums and differences share a chain, as in nvcc's own division.
 func (l *lowering) addWithCarry(dst, x, y operand, subtracts, carriesIn, carriesOut bool) {
 	if l.carry == 0 {
 		l.carry = l.newRegister(widthPredicate, false)
 	}
-	in := l.literal(widthPredicate, 0)
+	in := l.literal(widthPredicate, truth(subtracts))
 	if carriesIn {
 		in = l.move(l.temporary(widthPredicate), l.carry)
 	}
 	size := dst.width().bytes() * 8
-	step := bits.Add64
-	if subtracts {
-		step = bits.Sub64
-	}
+	flip := -truth(subtracts) >> (64 - size)
 	if carriesOut {
 		l.compute(l.carry, func(a, b, carry, _ uint64) uint64 {
-			result, out := step(a, b, carry)
-			return out | result>>size&1
+			sum, out := bits.Add64(a, b^flip, carry)
+			return out | sum>>size&1
 		}, x, y, in)
 	}
-	l.compute(dst, func(a, b, carry, _ uint64) uint64 {
-		result, _ := step(a, b, carry)
-		return result
-	}, x, y, in)
+	l.compute(dst, func(a, b, carry, _ uint64) uint64 { return a + (b ^ flip) + carry }, x, y, in)
 }
 
 func highProduct(t syntax.Type) operation {

@@ -4,7 +4,11 @@
 // caller's device memory and gives a [Module], whose kernels [Kernel.Run] executes.
 package ptx
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
 
 // Source is one PTX text. Anything after a NUL byte is ignored, as the driver ignores it.
 type Source struct {
@@ -46,23 +50,35 @@ func (e *CompileError) Error() string {
 
 // Position is a place in PTX, and in the program that it was compiled from where .loc says so.
 type Position struct {
-	Source   string `json:"ptx_source,omitempty"` // the Name of the PTX source
-	Line     int    `json:"ptx_line,omitempty"`   // from 1; 0 if unknown
-	Function string `json:"function,omitempty"`
-	File     string `json:"file,omitempty"`
-	FileLine int    `json:"line,omitempty"`
+	Source string // the Name of the PTX source
+	Line   int    // from 1; 0 if unknown
+	// Origin is the instruction's own line. Caller is the line that it was inlined at or called
+	// from, outermost, if that is another one.
+	Origin, Caller SourceLine
 }
 
+// SourceLine is a line of the program that PTX was compiled from. It is zero if unknown.
+type SourceLine struct {
+	File string
+	Line int
+}
+
+func (l SourceLine) String() string { return fmt.Sprintf("%s:%d", l.File, l.Line) }
+
 func (p Position) String() string {
-	text := p.Source
-	if text == "" {
-		text = "PTX"
-	}
+	text := cmp.Or(p.Source, "PTX")
 	if p.Line > 0 {
 		text += fmt.Sprintf(" line %d", p.Line)
 	}
-	if p.File != "" {
-		text += fmt.Sprintf(" (%s:%d)", p.File, p.FileLine)
+	var lines []string
+	if p.Origin.File != "" {
+		lines = append(lines, p.Origin.String())
+	}
+	if p.Caller.File != "" {
+		lines = append(lines, "from "+p.Caller.String())
+	}
+	if lines != nil {
+		text += " (" + strings.Join(lines, ", ") + ")"
 	}
 	return text
 }

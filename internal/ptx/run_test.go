@@ -131,3 +131,27 @@ func TestPartialAsyncCopy(t *testing.T) {
 		t.Errorf("%v, %x", err, p.out.Bytes[:16])
 	}
 }
+
+// nvcc's 128-bit division adds the flag that a subtraction left. ptxas makes both from one adder.
+func TestSubtractionSetsTheCarryUnlessItBorrows(t *testing.T) {
+	p := snippet{threads: 1, body: `sub.cc.u32 r0, 5, 3; addc.u32 r0, 10, 0; sub.cc.u32 r1, 3, 5; addc.u32 r1, 10, 0;
+		add.cc.u32 r2, -1, 1; subc.u32 r2, 10, 0; add.cc.u32 r3, 1, 1; subc.u32 r3, 10, 0; st.v4.u32 [in], {r0, r1, r2, r3};`}.prepare(t, false)
+	if _, err := p.run(); err != nil || !slices.Equal(view[uint32](p.in.Bytes)[:4], []uint32{11, 10, 10, 9}) {
+		t.Error(err, view[uint32](p.in.Bytes)[:4])
+	}
+}
+
+func TestOnlyRepeatedPollsAreWaiting(t *testing.T) {
+	const size = 1 << 16
+	for next, waits := range map[string]bool{"add.u32 r0, r0, 4;": false, "add.u32 r0, r0, 4; rem.u32 r0, r0, 4000;": true} {
+		s := snippet{threads: 1, body: "mov.u32 r0, 0; a: mad.wide.u32 d0, r0, 1, in; ld.volatile.u32 r1, [d0];" + next + "setp.lt.u32 p, r0, 65536; @p bra a;"}
+		inBothModes(t, func(t *testing.T, check bool) {
+			p, stop := s.prepare(t, check), errors.New("stop")
+			p.in.Bytes, p.in.Private = make([]byte, size), false
+			p.Poll = func(waiting bool) error { return map[bool]error{true: stop}[waiting] }
+			if _, err := p.run(); (err != nil) != waits || waits && !errors.Is(err, stop) {
+				t.Errorf("%s: %v", next, err)
+			}
+		})
+	}
+}

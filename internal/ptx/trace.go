@@ -202,7 +202,12 @@ func (w *warp) tracePage(in *instr, p *page, start, end uint64, m, already mask)
 	}
 	if a.kind != stores && !p.written.bytes.all(from, to) {
 		p.refresh()
+		// An atomic on 8 or 16 bits is a loop that loads and swaps the whole word around them.
+		wordAround := a.size == 4 && (a.compares || a.list() == atomicReadList)
 		each(m, func(lane int) {
+			if at := w.offsets[lane] - base; wordAround && at <= pageSize-4 && p.written.bytes.any(at, at+4) {
+				return
+			}
 			if !already.has(lane) {
 				w.unwritten[lane] = 0
 			}
@@ -269,7 +274,7 @@ func (t *touches) appendTo(ranges []Range, base uint64, g *grid) []Range {
 		r.End = base + end
 		for _, e := range t.examples[:t.count] {
 			if r.Example == nil && start <= uint64(e.offset) && uint64(e.offset) < end {
-				r.Example = &Site{g.launch.Grid.index(e.block), g.launch.Block.index(uint64(e.thread)), g.kernel.module.program.position(e.site)}
+				r.Example = &Site{g.launch.Grid.index(e.block), g.launch.Block.index(uint64(e.thread)), g.kernel.module.program.position(e.site, e.site)}
 			}
 		}
 	}

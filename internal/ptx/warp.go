@@ -61,8 +61,14 @@ type warp struct {
 
 func (w *warp) siteOf(site int32, lane int) Site { return w.block.siteOf(site, w.index*warpSize+lane) }
 
+// fault starts a fault of a lane that is in the call that the warp last entered.
 func (w *warp) fault(kind FaultKind, in *instr, lane int, format string, args ...any) *Fault {
-	return &Fault{Kind: kind, Kernel: w.kernel.Name, Site: w.siteOf(in.site, lane), Detail: fmt.Sprintf(format, args...)}
+	at, outer := w.siteOf(in.site, lane), in.site
+	for f := w.frame; f != nil && f.caller != nil; f = f.caller {
+		outer = f.caller.function.code[f.callPC].site
+	}
+	at.Position = w.kernel.module.program.position(in.site, outer)
+	return &Fault{Kind: kind, Kernel: w.kernel.Name, Site: at, Detail: fmt.Sprintf(format, args...)}
 }
 
 // schedule makes a group ready, and joins it to one that is at the same place.

@@ -56,6 +56,7 @@ type worker struct {
 	stalls, spins uint64 // sweeps in a row without progress, and without a finished block
 	stalledState  uint64
 	lastPoll      poll
+	polled        cycle // of the addresses that sweeps without progress polled last
 
 	trace    trace
 	warnings []*Fault
@@ -69,6 +70,20 @@ type poll struct {
 	in      *instr
 	lane    int
 	address uint64
+}
+
+// cycle finds out whether a sequence repeats, by comparing it with its item at each power of two.
+type cycle struct {
+	mark, count uint64
+	found       bool
+}
+
+func (c *cycle) add(item uint64) (repeats bool) {
+	c.found = c.found || item == c.mark
+	if c.count++; c.count&(c.count-1) == 0 {
+		c.mark = item
+	}
+	return c.found
 }
 
 func (k *Kernel) takeWorker() *worker {
@@ -88,7 +103,7 @@ func (k *Kernel) giveBack(w *worker) {
 
 func (k *worker) join(g *grid) {
 	k.grid, k.launch, k.checks = g, &g.launch, g.launch.Check
-	k.accompanied = false
+	k.accompanied, k.polled = false, cycle{}
 	k.launchID++
 }
 
@@ -183,10 +198,15 @@ func (k *worker) sweep() (waiting bool) {
 		}
 		return finished
 	})
-	if k.stalls++; k.progressed {
-		k.stalls = 0
-	}
 	mayWait := k.lastPoll.in != nil
+	switch {
+	case k.progressed:
+		k.stalls, k.polled = 0, cycle{}
+	case mayWait && !k.polled.add(k.lastPoll.address): // it is reading its way through memory
+		k.stalls = 0
+	default:
+		k.stalls++
+	}
 	if mayWait && (k.stalls >= 2 || k.spins >= patience*patience) && k.admitMore() {
 		return false
 	}
@@ -241,6 +261,7 @@ func (k *worker) detectCycle() {
 			}
 			if fault == nil && len(w.paused) > 0 {
 				fault = func() *Fault {
+					w.enter(w.paused[0].frame)
 					return w.fault(Deadlock, w.paused[0].instr(), w.paused[0].lanes.first(), "it loops for ever: no thread that can run changes what it reads")
 				}
 			}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"path"
 	"strconv"
@@ -10,9 +11,10 @@ import (
 
 type parser struct {
 	lexer
-	module Module
-	loc    Loc
-	inCall bool // parentheses hold a list, not an expression
+	module    Module
+	loc       Loc
+	inlinedAt map[column]Place // the Outer of each inlined .loc, when it was last given
+	inCall    bool             // parentheses hold a list, not an expression
 
 	// Counted against the limits.
 	depth, statements, operands int
@@ -25,7 +27,7 @@ type parser struct {
 
 // Parse reads one source, up to any NUL byte. The error is an *[Error].
 func Parse(text []byte) (module *Module, err error) {
-	p := &parser{lexer: lexer{line: 1}}
+	p := &parser{lexer: lexer{line: 1}, inlinedAt: map[column]Place{}}
 	defer func() {
 		switch refusal := recover().(type) {
 		case nil:
@@ -136,17 +138,7 @@ func (p *parser) annotation() bool {
 	case p.kind != tokenDirective:
 		return false
 	case p.accept(".loc"):
-		p.loc = Loc{int32(p.number("a file number", math.MaxInt32)), int32(p.number("a line", math.MaxInt32))}
-		p.literal()
-		for p.accept(",") { // function_name label+offset, inlined_at file line column
-			p.take(tokenWord, "function_name or inlined_at")
-			if p.kind != tokenNumber {
-				p.next()
-			}
-			for p.kind == tokenNumber || p.text == "+" {
-				p.next()
-			}
-		}
+		p.location()
 	case p.accept(".file"):
 		p.file()
 	case p.accept(".pragma"):
@@ -162,6 +154,38 @@ func (p *parser) annotation() bool {
 	return true
 }
 
+// column is a place as .loc gives it.
+type column struct {
+	Place
+	column uint64
+}
+
+func (p *parser) column() column {
+	return column{Place{int32(p.number("a file number", math.MaxInt32)), int32(p.number("a line", math.MaxInt32))}, p.literal().bits}
+}
+
+// location reads a .loc. Its inlined_at names an earlier one, which may be inlined in turn.
+func (p *parser) location() {
+	at := p.column()
+	p.loc = Loc{at.Place, at.Place}
+	inlined := false
+	for p.accept(",") {
+		if p.accept("inlined_at") {
+			caller := p.column()
+			p.loc.Outer, inlined = cmp.Or(p.inlinedAt[caller], caller.Place), true
+		} else {
+			p.expect("function_name")
+			p.next()
+			p.displacement()
+		}
+	}
+	if inlined {
+		p.inlinedAt[at] = p.loc.Outer
+	} else {
+		delete(p.inlinedAt, at)
+	}
+}
+
 func (p *parser) file() {
 	index := int(p.number("a file number", math.MaxInt32))
 	name := p.fileName()
@@ -174,7 +198,7 @@ func (p *parser) file() {
 	if p.module.Files == nil {
 		p.module.Files = map[int]string{}
 	}
-	p.module.Files[index] = name
+	p.module.Files[index] = path.Clean(name)
 }
 
 func (p *parser) fileName() string {

@@ -142,8 +142,14 @@ const (
 	Close
 )
 
-// Loc is a place in the program that the PTX was compiled from.
-type Loc struct{ File, Line int32 }
+// Place is a line of the program that the PTX was compiled from; 0 if it is unknown.
+type Place struct{ File, Line int32 }
+
+// Loc is where a statement came from.
+type Loc struct {
+	Place
+	Outer Place // in the function that it was inlined into; otherwise the same
+}
 
 // Statement is one item of a function's body.
 type Statement struct {

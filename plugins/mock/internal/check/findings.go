@@ -59,9 +59,12 @@ func (r *report) call(role string, origin plugins.Origin) *report {
 func (r *report) thread(c *command, site *ptx.Site) *report {
 	if site != nil && r.Thread == nil {
 		r.Thread = &plugins.Thread{
-			Kernel: c.kernel, PTXLine: site.Line, File: site.File, Line: site.FileLine,
+			Kernel: c.kernel, PTXLine: site.Line, File: site.Origin.File, Line: site.Origin.Line,
 			Group: [3]uint32{site.Block.X, site.Block.Y, site.Block.Z},
 			Item:  [3]uint32{site.Thread.X, site.Thread.Y, site.Thread.Z},
+		}
+		if site.Caller.File != "" {
+			r.Message += fmt.Sprintf("; the kernel got there from %s", site.Caller)
 		}
 	}
 	return r
@@ -169,7 +172,7 @@ func (k *Checker) faultFinding(c *command, fault *ptx.Fault) (plugins.Finding, b
 	if fault.Detail != "" && (fault.Kind != ptx.IllegalAddress || fault.Space != ptx.GlobalSpace) {
 		r.Message += ": " + fault.Detail
 	}
-	if fault.Other != nil && fault.Kind == ptx.UnwrittenUse {
+	if fault.Kind == ptx.UnwrittenUse || fault.Kind == ptx.UnwrittenCopy {
 		r.Message += fmt.Sprintf(" (loaded at %s)", fault.Other.Position)
 	} else if fault.Other != nil {
 		r.Message += fmt.Sprintf(" (the other: %s)", fault.Other)
