@@ -68,7 +68,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 		contexts: map[plugins.ObjectID]*context{}, queues: map[plugins.ObjectID]*queue{}, programs: map[plugins.ObjectID]*program{},
 		kernels: map[plugins.ObjectID]*kernel{}, allocations: map[plugins.ObjectID]*allocation{},
 	}
-	b.running, b.call = map[plugins.CommandID]running{}, new(C.shim_command)
+	b.call = new(C.shim_command)
 	C.shim_name_fatal_call()
 	C.setlinebuf(C.stdout)
 	if err := b.discover(l); err != nil {

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -23,16 +24,20 @@ var epoch = time.Now()
 
 // flushDelay leaves time for another command, or an Await. A CPU runtime runs commands on the thread
 // that waits for them, which is many times faster than waking one of its own.
-func (d *device) flushDelay() time.Duration {
-	if d.isCPU {
-		return 20 * time.Microsecond
+const flushDelay = 20 * time.Microsecond
+
+func (q *queue) flushIsDue() bool {
+	if !q.device.isCPU {
+		return true
 	}
-	return 0
+	now := time.Since(epoch)
+	q.flushAt = cmp.Or(q.flushAt, now+flushDelay)
+	return now >= q.flushAt
 }
 
 func (q *queue) flush() {
-	if q.flushAt != 0 {
-		q.flushAt = 0
+	if q.unflushed > 0 {
+		q.unflushed = 0
 		C.call_urQueueFlush(q.handle) // a failure shows on the events
 	}
 }
@@ -46,25 +51,28 @@ func (b *backend) Await(look plugins.Look) {
 		}
 	}
 	if q := b.queues[look.Queue]; q != nil && q.device.isCPU && len(q.sent) > 0 {
-		q.flushAt = 0
+		q.unflushed = 0
 		C.call_urQueueFinish(q.handle)
 	}
 	for _, id := range look.Commands {
-		if r, sent := b.running[id]; sent && r.queue.device.isCPU {
-			r.queue.flushAt = 0
+		if r, q := b.find(id); q != nil && q.device.isCPU {
+			q.unflushed = 0
 			C.shim_wait(r.event)
 		}
 	}
 }
 
 func (b *backend) Poll() {
-	b.polls++
+	patience := usualMisses
+	if b.polls++; b.polls%fullPollPeriod == 0 {
+		patience = math.MaxInt
+	}
 	for _, q := range b.busy {
-		if q.flushAt != 0 && time.Since(epoch) < q.flushAt {
+		if q.unflushed > 0 && !q.flushIsDue() {
 			continue
 		}
 		q.flush()
-		b.reap(q)
+		b.reap(q, patience)
 		for len(q.unsent) > 0 && b.send(q, q.unsent[0]) {
 			q.unsent = q.unsent[1:]
 		}
@@ -73,9 +81,10 @@ func (b *backend) Poll() {
 }
 
 // reap completes the commands that have ended, each after those that it depends on.
-func (b *backend) reap(q *queue) {
+// It gives up once patience of them have not.
+func (b *backend) reap(q *queue, patience int) {
 	misses, seen := 0, 0
-	for seen < len(q.sent) && (misses < usualMisses || b.polls%fullPollPeriod == 0) {
+	for seen < len(q.sent) && misses < patience {
 		m := q.sent[seen]
 		seen++
 		joins := m.Op == plugins.OpJoin || m.Op == plugins.OpBarrier && len(m.Wait) == 0
@@ -87,6 +96,10 @@ func (b *backend) reap(q *queue) {
 			break
 		}
 	}
+	if seen-misses == len(q.sent) {
+		q.sent = q.sent[:0] // keeps the storage
+		return
+	}
 	// Moving the few that stay is cheaper than moving the many behind them.
 	copy(q.sent[seen-misses:], q.sent[:misses])
 	q.sent = q.sent[seen-misses:]
@@ -95,21 +108,20 @@ func (b *backend) reap(q *queue) {
 func (b *backend) isPending(id plugins.CommandID) bool { return b.host.Pending(id) != nil }
 
 // finish completes a command if it has ended.
-func (b *backend) finish(q *queue, m *plugins.Command) bool {
-	r := b.running[m.ID]
+func (b *backend) finish(q *queue, r running) bool {
 	var err error
-	switch status := C.shim_event_status(r.event); {
+	switch status := C.shim_event_status(r.event, C.bool(!r.Timed)); {
 	case status > 0:
 		return false
 	case status < 0:
 		// A status has no cause, and a wait does.
 		err = cmp.Or(q.device.check(C.shim_wait(r.event)), abi.Errorf(abi.ErrCommandExecutionFailure, "the adapter says that its event has failed"))
-	case m.Timed:
-		m.Times, err = r.times(q.device)
+		C.shim_release_event(r.event)
+	case r.Timed:
+		r.Times, err = r.times(q.device)
+		C.shim_release_event(r.event)
 	}
-	C.shim_release_event(r.event)
-	delete(b.running, m.ID)
-	b.host.Complete(m, err)
+	b.host.Complete(r.Command, err)
 	return true
 }
 

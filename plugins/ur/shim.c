@@ -114,10 +114,12 @@ ur_result_t shim_free(ur_context_handle_t context, uint64_t address) { return ca
 
 ur_result_t shim_release_event(uintptr_t event) { return call_urEventRelease((void *)event); }
 
-int shim_event_status(uintptr_t event) {
+int shim_event_status(uintptr_t event, bool release) {
   int32_t status;
   if (call_urEventGetInfo((void *)event, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL)) return -1;
-  return status < 0 || status == UR_EVENT_STATUS_ERROR ? -1 : status != UR_EVENT_STATUS_COMPLETE;
+  if (status != UR_EVENT_STATUS_COMPLETE) return status < 0 || status == UR_EVENT_STATUS_ERROR ? -1 : 1;
+  if (release) shim_release_event(event);
+  return 0;
 }
 
 ur_result_t shim_wait(uintptr_t event) { return call_urEventWait(1, &(ur_event_handle_t){(void *)event}); }

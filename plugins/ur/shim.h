@@ -45,6 +45,7 @@ ur_result_t shim_set_pointer(ur_kernel_handle_t kernel, uint32_t index, uint64_t
 ur_result_t shim_free(ur_context_handle_t context, uint64_t address);
 ur_result_t shim_release_event(uintptr_t event);
 // shim_event_status is 0 for a command that has succeeded, 1 for one still pending, and otherwise -1.
-int shim_event_status(uintptr_t event);
+// With release, it also releases the event of one that has succeeded.
+int shim_event_status(uintptr_t event, bool release);
 ur_result_t shim_wait(uintptr_t event);
 ur_result_t shim_event_time(uintptr_t event, ur_profiling_info_t key, uint64_t *time);

@@ -4,6 +4,7 @@ package ur
 import "C"
 
 import (
+	"cmp"
 	"slices"
 	"time"
 	"unsafe"
@@ -18,16 +19,18 @@ type queue struct {
 	handle C.ur_queue_handle_t
 	// sent are the commands that the adapter has, and unsent those that must wait for
 	// another context, whose events it cannot take. Both are in order.
-	sent, unsent []*plugins.Command
-	// flushAt is when to start the commands that the adapter may be holding back, or zero.
+	sent   []running
+	unsent []*plugins.Command
+	// unflushed counts the commands that the adapter may be holding back.
+	unflushed int
+	// flushAt is when to start them, or zero until Poll has seen the latest.
 	flushAt time.Duration
 }
 
 // schedule is the state of the commands that are pending.
 type schedule struct {
-	running map[plugins.CommandID]running
-	busy    []*queue
-	polls   uint
+	busy  []*queue
+	polls uint
 
 	// Scratch space, which keeps a command free of allocations.
 	call   *C.shim_command
@@ -36,31 +39,51 @@ type schedule struct {
 }
 
 type running struct {
+	*plugins.Command
 	event C.uintptr_t
-	queue *queue
 	// profiled says that the event has times of its own.
 	profiled bool
 }
 
+// flushEvery lets the device work through a long run of commands while the rest are enqueued.
+const flushEvery = 32
+
 func (b *backend) Submit(commands []*plugins.Command) {
+	var q *queue
 	for _, command := range commands {
-		q := b.queues[command.Queue]
-		if !slices.Contains(b.busy, q) {
-			b.busy = append(b.busy, q)
+		if q == nil || q.ID != command.Queue {
+			if q = b.queues[command.Queue]; !slices.Contains(b.busy, q) {
+				b.busy = append(b.busy, q)
+			}
 		}
 		if len(q.unsent) > 0 || !b.send(q, command) {
 			q.unsent = append(q.unsent, command)
 		}
+		if q.unflushed >= flushEvery {
+			q.flush()
+			b.reap(q, usualMisses)
+		}
 	}
+}
+
+// find returns a command that the adapter has, with its queue, or else a nil queue.
+func (b *backend) find(id plugins.CommandID) (running, *queue) {
+	if m := b.host.Pending(id); m != nil {
+		q := b.queues[m.Queue]
+		if i, sent := slices.BinarySearchFunc(q.sent, id, func(r running, id plugins.CommandID) int { return cmp.Compare(r.ID, id) }); sent {
+			return q.sent[i], q
+		}
+	}
+	return running{}, nil
 }
 
 // send gives a command to the adapter, or reports that it cannot go yet.
 func (b *backend) send(q *queue, command *plugins.Command) bool {
 	b.waits = b.waits[:0]
 	for _, id := range command.Wait {
-		if other, sent := b.running[id]; sent && other.queue.Context == q.Context {
+		if other, its := b.find(id); its != nil && its.Context == q.Context {
 			b.waits = append(b.waits, other.event)
-		} else if b.host.Pending(id) != nil {
+		} else if b.isPending(id) {
 			return false
 		}
 	}
@@ -70,8 +93,8 @@ func (b *backend) send(q *queue, command *plugins.Command) bool {
 		return true
 	}
 	profiled := q.Flags&abi.QueueProfilingEnable != 0 || b.call.op == C.SHIM_TIMESTAMP
-	b.running[command.ID] = running{event: b.call.event, queue: q, profiled: profiled}
-	q.sent, q.flushAt = append(q.sent, command), time.Since(epoch)+q.device.flushDelay()
+	q.sent = append(q.sent, running{Command: command, event: b.call.event, profiled: profiled})
+	q.unflushed, q.flushAt = q.unflushed+1, 0
 	return true
 }
 
