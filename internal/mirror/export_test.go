@@ -1,12 +1,14 @@
 package mirror
 
+import "github.com/pihost/pihost/internal/uffd"
+
 const (
 	ChunkSize = chunkSize
 	GuestSize = guestSize
 )
 
 // ImitateOldKernel makes Serve act as it does before Linux 6.4.
-func ImitateOldKernel() { protectsOnInstall = func(userfault, uint64) bool { return false } }
+func ImitateOldKernel() { protectsOnInstall = func(uffd.FD, uint64) bool { return false } }
 
 // HoldLock takes the lock and keeps it, as a runner that dies may.
 func (v *Views) HoldLock() { v.lock() }
@@ -18,4 +20,4 @@ func (v *Views) Forge(chunk uint64, owner uint32, size uint64) {
 }
 
 // TracksWrites reports whether this kernel lets Serve tell reads from writes.
-func (v *Views) TracksWrites() bool { return v.pager.uffd.protectsOnInstall(v.base() + guestSize) }
+func (v *Views) TracksWrites() bool { return v.pager.fd.ProtectsOnInstall(v.base() + guestSize) }

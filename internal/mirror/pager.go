@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pihost/pihost/internal/uffd"
 )
 
 // pager is the runner's userfaultfd. It stays open for good: closing the last
@@ -16,7 +18,7 @@ type pager struct {
 	handOver func(*os.File) error
 	// file is nil until the first try, and after it if the system refused.
 	file          *os.File
-	uffd          userfault
+	fd            uffd.FD
 	tried, handed bool
 }
 
@@ -24,11 +26,27 @@ func (p *pager) available() bool {
 	if !p.tried {
 		p.tried = true
 		if file, err := openUserfault(); err == nil {
-			p.file, p.uffd = file, userfault(file.Fd())
+			p.file, p.fd = file, uffd.FD(file.Fd())
 		}
 	}
 	return p.file != nil
 }
+
+func openUserfault() (*os.File, error) {
+	return uffd.Open(uffd.MissingShmem | uffd.MinorShmem | uffd.ProtectShmem)
+}
+
+// CheckPaging says why this system cannot page views, if it cannot.
+func CheckPaging() error {
+	file, err := openUserfault()
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// RefusePaging makes the views behave as where the system refuses userfaultfd. Call it before any other method.
+func (v *Views) RefusePaging() { v.pager.tried = true }
 
 var allChunks = span{0, chunkCount}
 
@@ -73,7 +91,8 @@ func (v *Views) startPaging(a *allocation) error {
 
 	v.lock()
 	defer v.table.unlock()
-	if err := v.pager.uffd.register(v.base()+chunks.start(), chunks.size()); err != nil {
+	// Leaving out any kind of fault lets stale pages in silently.
+	if err := v.pager.fd.Register(v.base()+chunks.start(), chunks.size(), uffd.TrapMissing|uffd.TrapMinor|uffd.TrapProtected); err != nil {
 		return err
 	}
 	for chunk := chunks.first; chunk < chunks.end; chunk++ {
@@ -119,7 +138,7 @@ func (v *Views) stopPaging(a *allocation) error {
 	v.table.resident.remove(chunks)
 	v.table.dirty.remove(chunks)
 	v.told.remove(chunks)
-	return v.pager.uffd.unregister(v.base()+chunks.start(), chunks.size())
+	return v.pager.fd.Unregister(v.base()+chunks.start(), chunks.size())
 }
 
 // revoke makes chunks absent. It only unmaps them: a backend may have pinned the pages.

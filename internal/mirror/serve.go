@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/uffd"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -24,7 +25,7 @@ const (
 var (
 	pageSize = uint64(os.Getpagesize())
 	// protectsOnInstall is replaced by tests that imitate an older kernel.
-	protectsOnInstall = userfault.protectsOnInstall
+	protectsOnInstall = uffd.FD.ProtectsOnInstall
 )
 
 // Serve resolves the runner's page faults until ctx ends, and then returns nil.
@@ -33,7 +34,7 @@ var (
 // The table and memory are the files that the runner gave to [NewViews]. Load
 // must return soon after ctx ends. Its arguments come from the runner: the
 // view lies in guest memory, and nothing else about them has been checked.
-func Serve(ctx context.Context, uffd, table, memory *os.File, load func(backend int, t plugins.Transfer) error) error {
+func Serve(ctx context.Context, faults, table, memory *os.File, load func(backend int, t plugins.Transfer) error) error {
 	tableMapping, err := mapSealed(table, TableSize)
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func Serve(ctx context.Context, uffd, table, memory *os.File, load func(backend 
 	defer func() { _ = unix.Munmap(mapping) }()
 
 	h := &handler{table: tableIn(tableMapping), guest: mapping[:guestSize], twin: mapping[guestSize:], load: load}
-	err = h.serve(ctx, uffd)
+	err = h.serve(ctx, faults)
 	if ctx.Err() != nil || errors.Is(err, unix.ESRCH) { // ESRCH: the runner has gone
 		return nil
 	}
@@ -55,7 +56,7 @@ func Serve(ctx context.Context, uffd, table, memory *os.File, load func(backend 
 
 // handler is the supervisor's half. It trusts nothing in the table.
 type handler struct {
-	uffd        userfault
+	fd          uffd.FD
 	table       *table
 	guest, twin []byte
 	load        func(int, plugins.Transfer) error
@@ -65,14 +66,14 @@ type handler struct {
 	tracksWrites bool
 }
 
-func (h *handler) serve(ctx context.Context, uffd *os.File) error {
+func (h *handler) serve(ctx context.Context, faults *os.File) error {
 	// A descriptor that is non-blocking from the start is one that Go's poller takes.
-	fd, err := unix.FcntlInt(uffd.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	fd, err := unix.FcntlInt(faults.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
 	err = unix.SetNonblock(fd, true)
-	file := os.NewFile(uintptr(fd), uffd.Name())
+	file := os.NewFile(uintptr(fd), faults.Name())
 	defer file.Close()
 	if err != nil {
 		return err
@@ -83,8 +84,8 @@ func (h *handler) serve(ctx context.Context, uffd *os.File) error {
 	}
 	defer context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Now()) })()
 
-	h.uffd, h.base = userfault(fd), h.table.base.Load()
-	h.tracksWrites = protectsOnInstall(h.uffd, h.base+guestSize)
+	h.fd, h.base = uffd.FD(fd), h.table.base.Load()
+	h.tracksWrites = protectsOnInstall(h.fd, h.base+guestSize)
 	var failure error
 	err = conn.Read(func(uintptr) bool {
 		failure = h.drain(ctx)
@@ -97,7 +98,7 @@ func (h *handler) serve(ctx context.Context, uffd *os.File) error {
 func (h *handler) drain(ctx context.Context) error {
 	for ctx.Err() == nil {
 		if !h.table.tryLock() {
-			if !h.uffd.waiting() {
+			if !h.fd.Waiting() {
 				return nil
 			}
 			time.Sleep(50 * time.Microsecond)
@@ -105,7 +106,7 @@ func (h *handler) drain(ctx context.Context) error {
 		}
 		// Reading under the lock means that the guest is still in this fault, and
 		// that the runner has revoked nothing since it began.
-		fault, ok, err := h.uffd.next()
+		fault, ok, err := h.fd.Next()
 		if ok {
 			err = h.resolve(fault)
 		}
@@ -114,21 +115,21 @@ func (h *handler) drain(ctx context.Context) error {
 			return err
 		}
 		// Waking last keeps the guest from running into the lock.
-		if err := h.uffd.wake(h.base, guestSize); err != nil {
+		if err := h.fd.Wake(h.base, guestSize); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-func (h *handler) resolve(fault faultMessage) error {
-	offset := fault.address - h.base
+func (h *handler) resolve(fault uffd.Message) error {
+	offset := fault.Address - h.base
 	backend, whole, ok := h.allocationAt(offset)
-	if !ok || fault.event != eventPageFault {
-		return fmt.Errorf("the runner faulted at %#x, outside every paged allocation", fault.address)
+	if !ok || !fault.IsFault() {
+		return fmt.Errorf("the runner faulted at %#x, outside every paged allocation", fault.Address)
 	}
 	t, chunk := h.table, offset/chunkSize
-	write := fault.flags&faultWrite != 0 || !h.tracksWrites
+	write := fault.IsWrite() || !h.tracksWrites
 	if t.absent(chunk) {
 		return h.fetch(backend, whole, chunk, write)
 	}
@@ -136,11 +137,11 @@ func (h *handler) resolve(fault faultMessage) error {
 		p := passAt(chunk, chunksOfAll(whole), t.dirty.has)
 		s := p.steps(0, p.reach(t.dirty.has, t.clean))
 		h.markDirty(s)
-		if err := h.uffd.unprotect(h.base+s.start(), s.size()); err != nil {
+		if err := h.fd.Unprotect(h.base+s.start(), s.size()); err != nil {
 			return err
 		}
 	}
-	if fault.flags&faultProtected != 0 {
+	if fault.IsProtected() {
 		return nil
 	}
 	// Either this fault was reported twice, or the kernel reclaimed the page.
@@ -183,7 +184,7 @@ func (h *handler) fetch(backend int, whole plugins.Transfer, chunk uint64, write
 		}
 		// From here the guest runs, but the flags send the runner to the lock.
 		if done = end; done < reach {
-			if err := h.uffd.wake(h.base+piece.start(), piece.size()); err != nil {
+			if err := h.fd.Wake(h.base+piece.start(), piece.size()); err != nil {
 				return err
 			}
 		}
@@ -223,7 +224,7 @@ func (h *handler) markDirty(s span) {
 // install maps a range of guest memory into the runner.
 func (h *handler) install(start, size uint64, writable bool) error {
 	for end, filled := start+size, false; start < end; {
-		n, err := h.uffd.install(h.base+start, end-start, writable)
+		n, err := h.fd.Install(h.base+start, end-start, writable)
 		switch {
 		case errors.Is(err, unix.EEXIST):
 			n = pageSize

@@ -162,3 +162,45 @@ func (r *Recorder) Seen(serial uint64, queue plugins.ObjectID) {
 		r.nodes, r.first = r.nodes[1:], r.first+1
 	}
 }
+
+// begin notes a new command's use of a region.
+func (r *Recorder) begin(u use) {
+	g := u.region
+	if !g.isView {
+		r.captureBuffer(g)
+		if g.users++; !g.isActive {
+			g.isActive, r.active = true, append(r.active, g)
+		}
+		if u.writes && g.writers.unseen == 0 {
+			for block := range g.blocks {
+				r.targets[block] = append(r.targets[block], g)
+			}
+		}
+	}
+	if u.writes {
+		if g.writers.unfinished == 0 {
+			g.target = span{}
+		}
+		g.writers.add()
+		g.target = g.target.hull(u.part)
+	}
+}
+
+// end notes that the guest has seen a command end.
+func (r *Recorder) end(u use) {
+	g := u.region
+	if u.writes {
+		g.writers.unseen--
+		r.noteWritten(g, span{})
+	}
+	if g.isView {
+		return
+	}
+	if g.users--; u.writes && g.writers.unseen == 0 {
+		for block := range g.blocks {
+			if r.targets[block] = slices.DeleteFunc(r.targets[block], func(other *region) bool { return other == g }); len(r.targets[block]) == 0 {
+				delete(r.targets, block)
+			}
+		}
+	}
+}

@@ -95,21 +95,6 @@ func (p *pending) add() {
 	p.unseen++
 }
 
-// span is a range of bytes.
-type span struct{ start, end uint64 }
-
-func (s span) empty() bool  { return s.start >= s.end }
-func (s span) size() uint64 { return s.end - s.start }
-
-func (s span) clip(to span) span { return span{max(s.start, to.start), min(s.end, to.end)} }
-
-func (s span) hull(other span) span {
-	if s.empty() {
-		return other
-	}
-	return span{min(s.start, other.start), max(s.end, other.end)}
-}
-
 // storedPointer is a pointer in a twin.
 type storedPointer struct {
 	value, at uint64
@@ -273,66 +258,4 @@ func (g *region) pages() span { return span{g.at, pageUp(g.at + uint64(len(g.twi
 
 func dropFreed(regions []*region) []*region {
 	return slices.DeleteFunc(regions, func(g *region) bool { return g.freed })
-}
-
-// bufferAt returns the buffer for a range of ordinary memory, which it defines if it is new.
-func (r *Recorder) bufferAt(at, size uint64) *region {
-	key := span{at, at + size}
-	if r.buffers[key] == nil {
-		name := r.newName("buffer")
-		r.buffers[key] = &region{name: name, at: at, twin: r.bufferTwin[at : at+size]}
-		r.emit(pitext.Statement{Names: []string{name}, Verb: pitext.Buffer, Args: []pitext.Arg{
-			{Name: "size", Value: pitext.Number(size)}, {Name: "at", Value: pitext.Number(at)},
-		}})
-	}
-	return r.buffers[key]
-}
-
-// blocks yields the keys under which targets has a buffer.
-func (g *region) blocks(yield func(uint64) bool) {
-	const blockSize = 4096
-	for block := g.at / blockSize; block*blockSize < g.at+uint64(len(g.twin)) && yield(block); block++ {
-	}
-}
-
-// begin notes a new command's use of a region.
-func (r *Recorder) begin(u use) {
-	g := u.region
-	if !g.isView {
-		r.captureBuffer(g)
-		if g.users++; !g.isActive {
-			g.isActive, r.active = true, append(r.active, g)
-		}
-		if u.writes && g.writers.unseen == 0 {
-			for block := range g.blocks {
-				r.targets[block] = append(r.targets[block], g)
-			}
-		}
-	}
-	if u.writes {
-		if g.writers.unfinished == 0 {
-			g.target = span{}
-		}
-		g.writers.add()
-		g.target = g.target.hull(u.part)
-	}
-}
-
-// end notes that the guest has seen a command end.
-func (r *Recorder) end(u use) {
-	g := u.region
-	if u.writes {
-		g.writers.unseen--
-		r.noteWritten(g, span{})
-	}
-	if g.isView {
-		return
-	}
-	if g.users--; u.writes && g.writers.unseen == 0 {
-		for block := range g.blocks {
-			if r.targets[block] = slices.DeleteFunc(r.targets[block], func(other *region) bool { return other == g }); len(r.targets[block]) == 0 {
-				delete(r.targets, block)
-			}
-		}
-	}
 }

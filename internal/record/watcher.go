@@ -7,33 +7,23 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pihost/pihost/internal/uffd"
 )
 
-// Numbers from linux/userfaultfd.h and linux/fs.h, which x/sys does not carry.
+// Numbers from linux/fs.h, which x/sys does not carry.
 const (
-	uffdAPI          = 0xAA
-	uffdUserModeOnly = 1
-	// These are UFFD_FEATURE_WP_HUGETLBFS_SHMEM, WP_UNPOPULATED and WP_ASYNC.
-	uffdFeatures = 1<<12 | 1<<13 | 1<<15
-
-	ioctlAPI          = 0xC018AA3F
-	ioctlRegister     = 0xC020AA00
-	ioctlUnregister   = 0x8010AA01
-	ioctlWriteProtect = 0xC018AA06
-	ioctlPagemapScan  = 0xC0606610
-
-	registerProtect = 1 << 1
-	modeProtect     = 1 << 0
-	scanProtects    = 1 << 0
-	pageIsWritten   = 1 << 1
+	ioctlPagemapScan = 0xC0606610
+	scanProtects     = 1 << 0
+	pageIsWritten    = 1 << 1
 )
 
 // Watcher finds the pages of guest memory that this process has written. The
 // kernel notes each first write by itself, with no handler, from Linux 6.7.
 // A device or a backend writes through another mapping, so its writes do not count.
 type Watcher struct {
-	uffd, pagemap *os.File
-	base          uint64
+	faultFile, pagemap *os.File
+	base               uint64
 	// all covers the watched pages, of which there are size bytes.
 	all  span
 	size uint64
@@ -59,36 +49,30 @@ type scanRequest struct {
 // NewWatcher returns nil where the system refuses. Otherwise it locks the
 // calling goroutine, which must be the guest's, to its thread.
 func NewWatcher(memory []byte) *Watcher {
-	fd, _, errno := unix.Syscall(unix.SYS_USERFAULTFD, unix.O_CLOEXEC|uffdUserModeOnly, 0, 0)
-	if errno != 0 {
+	faultFile, err := uffd.Open(uffd.ProtectShmem | uffd.ProtectUnpopulated | uffd.ProtectAsync)
+	if err != nil {
 		return nil
 	}
-	w := &Watcher{uffd: os.NewFile(fd, "userfaultfd"), base: uint64(uintptr(unsafe.Pointer(&memory[0])))}
-	var err error
-	if w.pagemap, err = os.Open("/proc/self/pagemap"); err != nil || !w.request(ioctlAPI, uffdAPI, uffdFeatures, 0) {
-		w.uffd.Close()
-		w.pagemap.Close()
+	pagemap, err := os.Open("/proc/self/pagemap")
+	if err != nil {
+		faultFile.Close()
 		return nil
 	}
+	w := &Watcher{faultFile: faultFile, pagemap: pagemap, base: uint64(uintptr(unsafe.Pointer(&memory[0])))}
 	runtime.LockOSThread()
 	go w.wire.lay(unix.Gettid())
 	return w
 }
 
-// request makes an ioctl whose argument is up to four words.
-func (w *Watcher) request(number uintptr, a, b, c uint64) bool {
-	argument := [4]uint64{a, b, c}
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, w.uffd.Fd(), number, uintptr(unsafe.Pointer(&argument)))
-	return errno == 0
-}
+func (w *Watcher) fd() uffd.FD { return uffd.FD(w.faultFile.Fd()) }
 
 // watch reports whether it could start to watch some pages.
 func (w *Watcher) watch(pages span) bool {
-	if !w.request(ioctlRegister, w.base+pages.start, pages.size(), registerProtect) {
+	if w.fd().Register(w.base+pages.start, pages.size(), uffd.TrapProtected) != nil {
 		return false
 	}
 	w.all, w.size = w.all.hull(pages), w.size+pages.size()
-	if !w.request(ioctlWriteProtect, w.base+pages.start, pages.size(), modeProtect) {
+	if w.fd().Protect(w.base+pages.start, pages.size()) != nil {
 		w.forget(pages)
 		return false
 	}
@@ -96,7 +80,7 @@ func (w *Watcher) watch(pages span) bool {
 }
 
 func (w *Watcher) forget(pages span) {
-	w.request(ioctlUnregister, w.base+pages.start, pages.size(), 0)
+	_ = w.fd().Unregister(w.base+pages.start, pages.size()) // pages that stay watched cost only time
 	if w.size -= pages.size(); w.size == 0 {
 		w.all = span{}
 	}
