@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
-	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -12,10 +11,17 @@ import (
 	"github.com/pihost/pihost/internal/shm"
 )
 
-// A log file starts with the length of its text, whose top bit says that there was more.
+// header is the start of a log file. It is read only once the writer has exited,
+// so a plain store that follows the text's is enough, and far cheaper than an atomic one.
+type header struct {
+	Length uint64
+	// Full says that an entry did not fit.
+	Full, Doubted bool
+	_             [6]byte
+}
+
 const (
-	headerSize = 8
-	cutShort   = 1 << 63
+	headerSize = int(unsafe.Sizeof(header{}))
 	// LogSize leaves a recording room for its first and last lines within the limit on a .pi file.
 	LogSize = 1<<30 - 4<<20
 )
@@ -23,12 +29,11 @@ const (
 // Log is text in a shared memory file. It is whole at every instant, so the
 // runner can be killed at any, and an entry costs no system call.
 type Log struct {
-	length         *atomic.Uint64
+	header         *header
 	file, text     []byte
 	kept, proposed int
 	// populated is how much of the file has pages.
 	populated int
-	full      bool
 }
 
 // OpenLog maps an empty file of [LogSize] bytes.
@@ -37,18 +42,17 @@ func OpenLog(file *os.File) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Log{length: (*atomic.Uint64)(unsafe.Pointer(&memory[0])), file: memory, text: memory[headerSize:]}, nil
+	return &Log{header: (*header)(unsafe.Pointer(&memory[0])), file: memory, text: memory[headerSize:]}, nil
 }
 
 // Propose puts an entry at the end, in place of the last proposal.
 func (l *Log) Propose(entry []byte) {
-	if l.full = l.full || len(entry) > len(l.text)-l.kept; l.full {
-		l.proposed = 0
-		l.length.Store(uint64(l.kept) | cutShort)
-		return
-	}
 	if l.proposed > 0 {
-		l.length.Store(uint64(l.kept))
+		l.proposed, l.header.Length = 0, uint64(l.kept)
+	}
+	if l.header.Full || len(entry) > len(l.text)-l.kept {
+		l.header.Full = true
+		return
 	}
 	if end := headerSize + l.kept + len(entry); end > l.populated {
 		// One call for many pages is far cheaper than a fault for each.
@@ -58,7 +62,7 @@ func (l *Log) Propose(entry []byte) {
 		l.populated = upTo
 	}
 	l.proposed = copy(l.text[l.kept:], entry)
-	l.length.Store(uint64(l.kept + l.proposed))
+	l.header.Length = uint64(l.kept + l.proposed)
 }
 
 // Keep makes the last proposal final.
@@ -71,12 +75,24 @@ func (l *Log) Add(entry []byte) {
 }
 
 // Full reports whether an entry did not fit, after which none is taken.
-func (l *Log) Full() bool { return l.full }
+func (l *Log) Full() bool { return l.header.Full }
+
+// Doubt notes that the text may not say what happened.
+func (l *Log) Doubt() { l.header.Doubted = true }
+
+func readHeader(file *os.File) (h header, err error) {
+	err = binary.Read(io.NewSectionReader(file, 0, LogSize), binary.NativeEndian, &h)
+	return h, err
+}
 
 // ReadLog returns the text of a log whose writer has exited, and whether it was cut short.
 func ReadLog(file *os.File) (text *io.SectionReader, cut bool, err error) {
-	var header [headerSize]byte
-	_, err = file.ReadAt(header[:], 0)
-	length := binary.NativeEndian.Uint64(header[:])
-	return io.NewSectionReader(file, headerSize, int64(min(length&^cutShort, LogSize-headerSize))), length&cutShort != 0, err
+	h, err := readHeader(file)
+	return io.NewSectionReader(file, int64(headerSize), int64(min(h.Length, uint64(LogSize-headerSize)))), h.Full, err
+}
+
+// IsDoubted reports whether the writer of a log called [Log.Doubt].
+func IsDoubted(file *os.File) (bool, error) {
+	h, err := readHeader(file)
+	return h.Doubted, err
 }

@@ -8,14 +8,20 @@ import (
 
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/guesttest"
+	"github.com/pihost/pihost/plugins"
 )
+
+var uncheckedManaged = guesttest.Target{Name: "mock-unchecked", Options: plugins.Options{Shared: plugins.SharedManaged}}
 
 // BenchmarkOverhead times whole runs of a launch-bound guest, with and without a recording, in turns.
 // It reports the best of each, and their ratio.
 func BenchmarkOverhead(b *testing.B) {
 	module := guesttest.C(b, "internal/record/testdata/launches.c")
-	for _, target := range []guesttest.Target{guesttest.Unchecked, guesttest.Checking, guesttest.GPU} {
-		for _, arguments := range []string{"device 4096", "shared 4096", "shared 1073741824", "written 4096", "written 1073741824"} {
+	// The first two use every view in place. The others mirror one of 1 MiB or more.
+	for _, target := range []guesttest.Target{guesttest.Checking, uncheckedManaged, guesttest.Unchecked, guesttest.GPU} {
+		for _, arguments := range []string{
+			"device 4096", "shared 4096", "written 4096", "shared 1048576", "written 1048576", "shared 1073741824", "written 1073741824",
+		} {
 			b.Run(target.Name+"/"+arguments, func(b *testing.B) {
 				best := [2]time.Duration{time.Hour, time.Hour}
 				for b.Loop() {

@@ -30,10 +30,10 @@ func (g *region) blocks(yield func(uint64) bool) {
 func (r *Recorder) captureBuffer(g *region) {
 	done := uint64(0)
 	for _, busy := range r.busyParts(g, func(other *region) bool { return !other.stale.empty() || !r.inFlux(other).empty() }) {
-		r.capture(g, span{done, busy.start}, "")
+		r.capture(g, span{done, busy.start})
 		done = max(done, busy.end)
 	}
-	r.capture(g, span{done, g.whole().end}, "")
+	r.capture(g, span{done, g.whole().end})
 }
 
 // busyParts lists, in order, where a buffer overlaps the targets of copies that the test picks.

@@ -24,7 +24,7 @@ func (r *Recorder) describe(c *call, exact bool) {
 	s := &c.statement
 	*s = pitext.Statement{Verb: pitext.Verb(c.id), Args: s.Args[:0], Names: s.Names[:0], Comment: r.note}
 	c.unreadable = false
-	if exact && c.arg("result") != 0 && spec.Calls[c.id].Wrapped {
+	if exact && c.arg("result") != 0 && c.Wrapped {
 		c.unreadable = r.hasBadStorage(c)
 	}
 	params := s.Verb.Params()
@@ -83,7 +83,7 @@ func isNeeded(c *call, count *pitext.Param, exact bool) bool {
 	if !exact && !count.Kept {
 		return false
 	}
-	for i, list := range spec.Calls[c.id].Params {
+	for i, list := range c.Params {
 		if list.Count == count.Name && c.args[i] != 0 {
 			return list.Mode == spec.Out && exact
 		}

@@ -10,6 +10,9 @@ import (
 	"github.com/pihost/pihost/internal/pitext"
 )
 
+// ErrInDoubt is what [Finish] returns for a file that is whole, but may take some of the guest's bytes for a command's or the reverse.
+var ErrInDoubt = errors.New(`the guest's writes could not be told from those of a running command, so a replay may differ: see the lines that say "` + doubtMark + `"`)
+
 // Finish writes the whole .pi file from the log of a runner that has exited,
 // however it did. It copies the log unread. about and ending become comments.
 func Finish(w io.Writer, log *os.File, options []pitext.Option, about, ending string) error {
@@ -29,5 +32,9 @@ func Finish(w io.Writer, log *os.File, options []pitext.Option, about, ending st
 		buffer.Grow(len(head) + int(text.Size()) + len(tail) + bytes.MinRead)
 	}
 	_, err = io.Copy(w, io.MultiReader(bytes.NewReader(head), text, bytes.NewReader(tail)))
-	return errors.Join(err, tooLong)
+	doubted, readErr := observe.IsDoubted(log)
+	if err = errors.Join(err, readErr, tooLong); err == nil && doubted {
+		return ErrInDoubt
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pihost/pihost/abi/spec"
+	"github.com/pihost/pihost/internal/pitext"
 )
 
 // A change to a region is either the guest's, and becomes a write, or a
@@ -13,24 +14,48 @@ import (
 // too much, a change in a command's reach is the command's, unless the watcher
 // saw the guest write to that page.
 
-func (r *Recorder) writersOf(g *region) pending {
-	if g.escaped {
-		return pending{g.writers.unfinished + r.launches.unfinished, g.writers.unseen + r.launches.unseen}
-	}
-	return g.writers
+// pending counts commands.
+type pending struct {
+	unfinished, unseen int
+	// latest is the serial of the last to be submitted.
+	latest uint64
 }
+
+func (p *pending) add(serial uint64) {
+	p.unfinished++
+	p.unseen++
+	p.latest = serial
+}
+
+// hasUnseenWriter reports whether a command that the guest has not seen end may write through a region.
+func (r *Recorder) hasUnseenWriter(g *region) bool {
+	return g.writers.unseen > 0 || g.escaped && r.launches.unseen > 0
+}
+
+func (r *Recorder) mayBeRunning(p pending) bool { return p.unfinished > 0 && p.latest > r.atRest }
 
 // inFlux is the part of a region that a command may be changing right now.
 func (r *Recorder) inFlux(g *region) span {
 	switch {
 	case r.config.Steps || g.mirrored:
 		return span{}
-	case g.escaped && r.launches.unfinished > 0:
+	case g.escaped && r.mayBeRunning(r.launches):
 		return g.whole()
-	case g.writers.unfinished > 0:
+	case r.mayBeRunning(g.writers):
 		return g.target.hull(g.stale)
 	}
 	return span{}
+}
+
+const doubtMark = "in doubt"
+
+// doubt tells the user, once for each view, that the lines for it may be wrong.
+func (r *Recorder) doubt(g *region) {
+	if !g.isDoubted {
+		g.isDoubted = true
+		r.config.Log.Doubt()
+		r.add(pitext.Comment(doubtMark + ": the guest and a running command may both be writing to " + g.name))
+	}
 }
 
 const (
@@ -48,10 +73,12 @@ func (r *Recorder) needsOutwaiting(g *region) bool {
 // outwait keeps the guest until the commands that it has just started have ended, if need be.
 func (r *Recorder) outwait() {
 	if r.call.id == spec.EventSetStatus {
-		r.mustOutwait = r.views.Len() > 0
+		r.mustOutwait, r.atRest = r.views.Len() > 0, 0
 	}
 	if r.mustOutwait && !r.config.Steps {
-		if r.outwaited++; !r.config.Guest.Drain(r.patience) {
+		if r.outwaited++; r.config.Guest.Drain(r.patience) {
+			r.atRest = r.first + uint64(len(r.nodes)) - 1
+		} else {
 			r.patience = max(r.patience/4, leastPatience)
 		}
 	}
@@ -60,5 +87,5 @@ func (r *Recorder) outwait() {
 
 // isAwaited reports whether a command that the guest has not seen end may write to a region.
 func (r *Recorder) isAwaited(g *region) bool {
-	return r.writersOf(g).unseen > 0 || !g.isView && len(r.busyParts(g, func(*region) bool { return true })) > 0
+	return r.hasUnseenWriter(g) || !g.isView && len(r.busyParts(g, func(*region) bool { return true })) > 0
 }

@@ -73,12 +73,12 @@ func (r *Recorder) Submitted(c *observe.Command) {
 		q.gate = c.Serial
 	}
 	for _, u := range n.uses {
-		r.begin(u)
+		r.begin(u, c.Serial)
 		r.mustOutwait = r.mustOutwait || r.needsOutwaiting(u.region)
 	}
 	if n.indirect {
 		r.mustOutwait = r.mustOutwait || r.outwaitLaunches || len(r.escaped) > 0 && r.outwaited < firstOutwaited
-		r.launches.add()
+		r.launches.add(c.Serial)
 	}
 	r.nodes = append(r.nodes, n)
 }
@@ -118,7 +118,9 @@ func (r *Recorder) Finished(serial uint64, status abi.EventStatus, _ plugins.Tim
 	if n == nil || n.finished {
 		return
 	}
-	n.finished = true
+	if n.finished = true; serial <= r.atRest {
+		r.atRest = 0 // it may have held others back
+	}
 	for _, u := range n.uses {
 		if u.writes {
 			u.writers.unfinished--
@@ -158,13 +160,19 @@ func (r *Recorder) Seen(serial uint64, queue plugins.ObjectID) {
 		r.stack = append(append(r.stack, n.gate), n.after...)
 		*n = node{finished: true, seen: true}
 	}
-	for len(r.nodes) > 0 && r.nodes[0].seen {
-		r.nodes, r.first = r.nodes[1:], r.first+1
+	done := 0
+	for done < len(r.nodes) && r.nodes[done].seen {
+		done++
+	}
+	if r.first += uint64(done); done == len(r.nodes) {
+		r.nodes = r.nodes[:0] // the next round reuses the room
+	} else {
+		r.nodes = r.nodes[done:]
 	}
 }
 
 // begin notes a new command's use of a region.
-func (r *Recorder) begin(u use) {
+func (r *Recorder) begin(u use, serial uint64) {
 	g := u.region
 	if !g.isView {
 		r.captureBuffer(g)
@@ -181,7 +189,7 @@ func (r *Recorder) begin(u use) {
 		if g.writers.unfinished == 0 {
 			g.target = span{}
 		}
-		g.writers.add()
+		g.writers.add(serial)
 		g.target = g.target.hull(u.part)
 	}
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/mirror"
@@ -19,8 +18,6 @@ const (
 	fetchWage        = 256
 )
 
-func isEnqueue(id spec.CallID) bool { return strings.Contains(id.String(), "Enqueue") }
-
 // capturePaged takes the guest's writes before a call can change which commands are pending.
 // They are stored at once, so that no later call has to compare them again.
 func (r *Recorder) capturePaged(c *call, isAnyNew bool) {
@@ -28,7 +25,7 @@ func (r *Recorder) capturePaged(c *call, isAnyNew bool) {
 	switch views := r.config.Views; {
 	case r.closing, c.id == spec.USMFree && r.isPaged(c.arg("ptr")):
 		views.TellWrites()
-	case isAnyNew, len(r.nodes) > 0 && spec.Calls[c.id].Waits, isEnqueue(c.id):
+	case isAnyNew, len(r.nodes) > 0 && c.Waits, c.enqueues:
 		views.TellLoads()
 		_ = views.Flush() // the next command reports it
 	default:
@@ -52,7 +49,7 @@ func (r *Recorder) pagedAt(at, size uint64) (*region, span) {
 // isUnsettled reports whether a command may be changing a paged view, at the place where a line would go.
 // The line of a wait that has just ended is not yet in the log.
 func (r *Recorder) isUnsettled(g *region) bool {
-	return r.writersOf(g).unseen > 0 || r.ended && !r.concluded
+	return r.hasUnseenWriter(g) || r.ended && !r.concluded
 }
 
 // Loaded implements [mirror.Follower].
@@ -74,7 +71,7 @@ func (r *Recorder) Written(at, size uint64) {
 	switch g, part := r.pagedAt(at, size); {
 	case g == nil:
 	case g.isCaptured:
-		r.capture(g, part, "")
+		r.capture(g, part)
 	default:
 		r.captureFirst(g)
 	}
@@ -82,7 +79,7 @@ func (r *Recorder) Written(at, size uint64) {
 
 // fetchResults expects what commands have left in a paged view, once the guest has seen them all end.
 func (r *Recorder) fetchResults(g *region) {
-	if r.writersOf(g).unseen > 0 {
+	if r.hasUnseenWriter(g) {
 		return
 	}
 	// What was loaded while they ran may have changed again.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -18,7 +19,7 @@ func (r *Recorder) encode(raw []byte, found func(target *allocation, at uint64))
 	done := uint64(0)
 	flush := func(end uint64) {
 		for chunk := range slices.Chunk(raw[done:end], maxBlob) {
-			data = append(data, r.blob(chunk, "data", pitext.Pack)...)
+			data = append(data, r.plainData(chunk)...)
 		}
 	}
 	for _, p := range r.findPointers(raw) {
@@ -32,6 +33,23 @@ func (r *Recorder) encode(raw []byte, found func(target *allocation, at uint64))
 	}
 	flush(uint64(len(raw)))
 	return data
+}
+
+// plainData is for bytes with no pointer. A few before many zeros are quicker to write, and to read, as they are.
+func (r *Recorder) plainData(raw []byte) pitext.Data {
+	const head = leastBlob - 1
+	if len(raw) <= leastBlob || raw[head] != 0 || !bytes.Equal(raw[head:len(raw)-1], raw[head+1:]) {
+		return r.blob(raw, "data", pitext.Pack)
+	}
+	used := (len(bytes.TrimRight(raw[:head], "\x00")) + 3) &^ 3
+	if used == 0 {
+		return zeros(uint64(len(raw)))
+	}
+	return append(pitext.Data{pitext.Numbers(raw[:used])}, zeros(uint64(len(raw)-used))...)
+}
+
+func zeros(count uint64) pitext.Data {
+	return pitext.Data{{Form: pitext.U8, Bytes: []byte{0}, Repeat: count}}
 }
 
 // findPointers lists the aligned words that point into an allocation.

@@ -10,70 +10,20 @@ import (
 // A launch takes about as long as building a statement does. So the calls that
 // a loop makes are spelt straight from their arguments, as long as nothing about them is unusual.
 
-// plan says how to spell one call, if it can be done this way.
-type plan struct {
-	usable bool
-	// opening is the call's name and parenthesis.
-	opening string
-	steps   []step
-	// event is the place of the event that it makes, or -1.
-	event int
-}
-
-// step is one argument.
-type step struct {
-	*pitext.Param
-	label string
-	// count is the place of a list's length.
-	count int
-	kind  kind
-	// implied says that the first handle of its kind can be left out, and optional that a zero can.
-	implied, optional bool
-}
-
-func planFor(id spec.CallID) *plan {
-	verb, call := pitext.Verb(id), &spec.Calls[id]
-	p := &plan{usable: id != spec.EventSetCallback && id != spec.USMFree, opening: call.Name + "(", event: -1}
-	params := verb.Params()
-	for i := range params {
-		param := &params[i]
-		s := step{Param: param, count: call.Param(param.Count), kind: kindOf(param.Type.Noun)}
-		_, s.implied = param.Default.(pitext.Ref)
-		s.optional = param.Default == pitext.Number(0)
-		if !verb.Unnamed(param) {
-			s.label = param.Name + "="
-		}
-		switch {
-		case param.Mode == spec.Out && param.Name == "event":
-			p.event = param.Index
-		case param.Mode == spec.Out, param.Terminated, param.Name == "devices",
-			param.Shape == pitext.IsData && param.Type.Class != spec.Byte, param.Shape == pitext.IsHandle && param.Type.Class != spec.Object:
-			p.usable = false
-		case param.Required || param.Default != nil:
-			p.steps = append(p.steps, s)
-		}
-	}
-	return p
-}
-
 // spell appends the line of a call, or reports false.
 func (r *Recorder) spell(line []byte, c *call) (_ []byte, ok bool) {
-	if r.plans[c.id] == nil {
-		r.plans[c.id] = planFor(c.id)
-	}
-	p := r.plans[c.id]
-	if !p.usable {
+	if !c.quick {
 		return line, false
 	}
-	if p.event >= 0 && c.args[p.event] != 0 {
+	if c.makesEvent() {
 		line = append(handleName{eventKind, r.made[eventKind] + 1}.append(line), " = "...)
 	}
-	line = append(line, p.opening...)
+	line = append(line, c.opening...)
 	bare := len(line)
-	for i := range p.steps {
-		s := &p.steps[i]
+	for i := range c.steps {
+		s := &c.steps[i]
 		arg := c.args[s.Index]
-		if s.optional && arg == 0 || s.implied && r.nameOf(arg) == (handleName{s.kind, 1}) || s.Default == pitext.Number(8) && arg == 8 {
+		if s.optional && arg == s.byDefault || s.implied && r.nameOf(arg) == (handleName{s.kind, 1}) {
 			continue
 		}
 		if len(line) > bare {

@@ -58,7 +58,7 @@ type Recorder struct {
 
 // call is one of the guest's calls.
 type call struct {
-	id        spec.CallID
+	*plan
 	args      []uint64
 	statement pitext.Statement
 	// spelt says that its line was written with no statement.
@@ -71,7 +71,7 @@ type call struct {
 }
 
 func (c *call) arg(name string) uint64 {
-	if i := spec.Calls[c.id].Param(name); i >= 0 {
+	if i := c.Param(name); i >= 0 {
 		return c.args[i]
 	}
 	return 0
@@ -82,6 +82,7 @@ func New(config Config) (*Recorder, error) {
 	r := &Recorder{config: config, suspended: map[abi.Result]*call{}}
 	r.names = names{counts: map[string]int{}, points: map[[2]uint32]pitext.Value{}, blobs: map[digest]string{}}
 	r.graph = graph{first: 1, queues: map[plugins.ObjectID]*queueOrder{}}
+	r.call.plan = r.planFor(spec.QueueFinish) // for a guest that ends with no call
 	config.Views.Follow(r)
 	return r, r.open()
 }
@@ -89,41 +90,36 @@ func New(config Config) (*Recorder, error) {
 // emit adds a statement, ahead of the call in progress.
 func (r *Recorder) emit(s pitext.Statement) {
 	r.scratch = s.Append(r.scratch[:0])
-	r.config.Log.Add(r.scratch)
+	r.add(r.scratch)
+}
+
+func (r *Recorder) add(text []byte) {
+	r.config.Log.Add(text)
 	if len(r.line) > 0 {
 		r.config.Log.Propose(r.line)
 	}
 }
 
 // settled reports whether a call neither starts a command nor lets one run, so that memory need not be looked at.
-func (c *call) settled() bool {
-	switch c.id {
-	case spec.USMReclaim:
-		return c.args[0] == 0
-	case spec.KernelSetArg, spec.KernelSetArgPointer, spec.EventRetain, spec.EventRelease,
-		spec.USMGetView, spec.USMFromView, spec.USMStorageSize, spec.PluginGetLastError:
-		return true
-	}
-	return false
-}
+func (c *call) settled() bool { return c.inert || c.id == spec.USMReclaim && c.args[0] == 0 }
+
+func (c *call) makesEvent() bool { return c.eventAt >= 0 && c.args[c.eventAt] != 0 }
 
 // Before implements [observe.Observer].
 func (r *Recorder) Before(id spec.CallID, site plugins.SiteID, args []uint64) {
 	if r.config.Log.Full() {
 		return
 	}
-	c, params := &r.call, spec.Calls[id].Params
-	c.id, c.args, c.spelt, r.ended, r.concluded = id, append(c.args[:0], args[:len(params)]...), false, false, false
-	for i := range params {
-		if !params[i].Wide() {
-			c.args[i] = uint64(uint32(c.args[i]))
-		}
+	c := &r.call
+	c.plan, c.args, c.spelt, r.ended, r.concluded = r.planFor(id), c.args[:0], false, false, false
+	for i, mask := range c.masks {
+		c.args = append(c.args, args[i]&mask)
 	}
 	if !c.settled() {
 		r.captureWrites(c)
 	}
 	r.giveOwnPages(c, args)
-	if spec.Calls[id].Quiet {
+	if c.Quiet {
 		return
 	}
 	if r.config.Note != nil {
@@ -151,14 +147,14 @@ func (r *Recorder) After(result abi.Result) {
 	switch {
 	case c.spelt && result == abi.Success:
 		r.config.Log.Keep()
-		if event := r.plans[c.id].event; event >= 0 && c.args[event] != 0 {
-			r.setHandle(uint32(r.load(c.args[event], 4)), r.newHandleName(eventKind))
+		if c.makesEvent() {
+			r.setHandle(uint32(r.load(c.args[c.eventAt], 4)), r.newHandleName(eventKind))
 		}
 	case c.id == spec.ResumeWait:
 		r.resumed(abi.Result(c.args[0]), result)
 	case c.id == spec.TakeCallback && result == abi.Success:
 		r.tookCallback(c)
-	case spec.Calls[c.id].Quiet:
+	case c.Quiet:
 	case result == abi.Success && proposed && isRoutine(c):
 		r.config.Log.Keep()
 		r.succeeded(c)
@@ -175,15 +171,27 @@ func (r *Recorder) After(result abi.Result) {
 	if r.concluded = true; !c.settled() {
 		r.outwait()
 		r.noteResults()
-		r.config.Watcher.discountFaults()
+		if r.config.Watcher.worthDiscounting() && !r.answersInView(c) {
+			r.config.Watcher.discountFaults()
+		}
 	}
+}
+
+// answersInView reports whether the host may have put a call's outputs in a view. A resumed wait gives those of an earlier call.
+func (r *Recorder) answersInView(c *call) bool {
+	for i := range c.Params {
+		if p := &c.Params[i]; p.Mode == spec.Out && r.overlapsView(c.args[i], max(c.arg(p.Count), 1)*uint64(p.Type.Size)) {
+			return true
+		}
+	}
+	return c.id == spec.ResumeWait
 }
 
 // Close notes what the guest left in memory, as it ends or traps.
 func (r *Recorder) Close() {
 	if len(r.line) == 0 && !r.config.Log.Full() {
 		r.closing = true
-		r.captureWrites(&call{id: spec.QueueFinish})
+		r.captureWrites(&call{plan: r.planFor(spec.QueueFinish)})
 		r.credit = unlimited
 		r.noteResults()
 	}

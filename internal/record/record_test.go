@@ -19,12 +19,12 @@ import (
 	"github.com/pihost/pihost/internal/pitext"
 )
 
-const refuseVariable = "RECORD_TEST_REFUSE_USERFAULTFD"
+const refuseVariable = "RECORD_TEST_REFUSE"
 
 func TestMain(m *testing.M) {
 	host.Main()
-	if os.Getenv(refuseVariable) != "" {
-		refusal := []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: []string{"userfaultfd"}}}
+	if call := os.Getenv(refuseVariable); call != "" {
+		refusal := []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: []string{call}}}
 		filter := seccomp.Filter{NoNewPrivs: true, Flag: seccomp.FilterFlagTSync, Policy: seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: refusal}}
 		if err := seccomp.LoadFilter(filter); err != nil {
 			panic(err)
@@ -139,6 +139,15 @@ func TestRecordingsReplay(t *testing.T) {
 			write(from, u32(4, 2))
 			piEventSetStatus(go, COMPLETE)
 			piQueueFinish()`, `expect\(host1, u32\(4, 2\)\)`},
+		"a view filled while a user event holds its kernel": {`
+			p = piextUSMHostAlloc(4)
+			go = pihostUserEventCreate()
+			piEnqueueKernelLaunch(add, 1, args=[p, 1], wait_list=go)
+			other = piextUSMDeviceAlloc(4)
+			piextUSMEnqueueMemset(other, 0, 4)
+			write(p, u32(41))
+			piEventSetStatus(go, COMPLETE)
+			piQueueFinish()`, `piextUSMEnqueueMemset.*\nwrite\(host1, u8\(41\)\)\npiEventSetStatus`},
 		"halves that come down and go up whole": {`
 			queue = piQueueCreate()
 			d = piextUSMDeviceAlloc(16)
@@ -164,6 +173,15 @@ func TestRecordingsReplay(t *testing.T) {
 			piEnqueueKernelLaunch(add, 1, args=[p+4KiB, 1])
 			write(p+4100, u32(9))
 			piQueueFinish()`, `expect\(host1\+4096, u32\(8\)\)`},
+		"more written pages than the ring of faults holds": {`
+			p = piextUSMHostAlloc(32MiB)
+			piEnqueueEventsWait()
+			write(p, u8(1)*24MiB)
+			piEnqueueEventsWait()
+			write(p+8, u32(2))
+			write(p+30MiB, u32(3))
+			piEnqueueKernelLaunch(add, 3, args=[p, 1])
+			piQueueFinish()`, `write\(host1,( u8\(1\)\*4194304){6}\)\n(.|\n)*write\(host1\+31457280, u32\(3\)\)`},
 		"a write to the byte next to a command's": {`
 			p = piextUSMHostAlloc(4)
 			write(p, u32(0))
@@ -198,6 +216,42 @@ func TestReadsIntoAViewAreRecordedInTime(t *testing.T) {
 	out.MustSucceed(t)
 	if n := len(regexp.MustCompile(`write\(host1, .*\npiextUSMEnqueueMemcpy`).FindAllString(recording, -1)); n != rounds {
 		t.Errorf("%d of %d copies come after their write:\n%.2000s", n, rounds, recording)
+	}
+}
+
+// The host's own write takes the page's fault, so the guest's has none.
+func TestAWriteBesideAnAnswerIsRecordedInTime(t *testing.T) {
+	t.Parallel()
+	out, recording := record(t, guesttest.Unchecked, guesttest.C(t, "internal/record/testdata/answers.c"), host.Config{})
+	out.MustSucceed(t)
+	if n := len(regexp.MustCompile(`write\(host1.*\ne\d+ = piextUSMEnqueueMemcpy`).FindAllString(recording, -1)); n != 100 {
+		t.Errorf("%d of 100 copies come after their write:\n%.2000s", n, recording)
+	}
+}
+
+func TestAWriteBesideARunningKernelWarns(t *testing.T) {
+	t.Parallel()
+	const start = `pi 1
+		queue = piQueueCreate()
+		program = piProgramCreateWithBinary(".version 6.0\n.target sm_50\n.address_size 64\n.entry await(.param .u64 flag) {\n" ` +
+		`".reg .b64 %at; .reg .b32 %v; .reg .pred %p; ld.param.u64 %at, [flag];\n" ` +
+		`"again: ld.volatile.u32 %v, [%at]; setp.eq.u32 %p, %v, 0; @%p bra again; st.u32 [%at+4], %v; ret; }")
+		piProgramBuild(program)
+		await = piKernelCreate(program, "await")
+		p = piextUSMHostAlloc(8)
+		write(p, u64(0))
+		`
+	const end = "piEnqueueKernelLaunch(await, 1, args=[p])\nwrite(p, u32(1))\npiQueueFinish()"
+	for name, launches := range map[string]int{"that was given up on": 0, "that was not waited for": 300} {
+		t.Run(name, func(t *testing.T) {
+			program := start + strings.Repeat("piEnqueueKernelLaunch(add, 1, args=[p, 0])\n", launches) + end
+			out, recording := record(t, guesttest.Unchecked, []byte(program), host.Config{})
+			out.MustSucceed(t)
+			if len(out.Warnings) != 1 || !strings.Contains(out.Warnings[0], "a replay may differ") {
+				t.Errorf("the warnings are %q", out.Warnings)
+			}
+			wantLines(t, recording, `# in doubt: .* host1`)
+		})
 	}
 }
 
@@ -287,11 +341,15 @@ func TestAKilledRunnerLeavesAWholeRecording(t *testing.T) {
 	}
 }
 
-func TestWithoutUserfaultfd(t *testing.T) {
+func TestWhereTheSystemRefuses(t *testing.T) {
 	t.Parallel()
-	cmd := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.v", "-test.run=^Test(Recordings|Failures|RandomPrograms)Replay$")
-	cmd.Env = append(os.Environ(), refuseVariable+"=1")
-	if output, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("--- PASS: TestRandomProgramsReplay")) {
-		t.Fatalf("%v\n%s", err, output)
+	for _, call := range []string{"userfaultfd", "perf_event_open"} {
+		t.Run(call, func(t *testing.T) {
+			cmd := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.v", "-test.run=^Test(Recordings|Failures|RandomPrograms)Replay$|InTime$|Warns$")
+			cmd.Env = append(os.Environ(), refuseVariable+"="+call)
+			if output, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("--- PASS: TestRandomProgramsReplay")) {
+				t.Fatalf("%v\n%s", err, output)
+			}
+		})
 	}
 }

@@ -51,6 +51,8 @@ type memories struct {
 	mustOutwait, outwaitLaunches bool
 	outwaited                    int
 	patience                     time.Duration
+	// atRest is a serial up to which no command is running: each has ended, or is held back.
+	atRest uint64
 }
 
 type allocation struct {
@@ -77,8 +79,8 @@ type region struct {
 	results []span
 	// isCaptured says that a view is no longer fresh, and isPostponed that its twin is out of date for want of credit.
 	isCaptured, isPostponed bool
-	// isContested says that the guest has written to it while a command might.
-	isContested bool
+	// isContested says that the guest has written to it while a command might, and isDoubted that the user has been told.
+	isContested, isDoubted bool
 	// isFetching says that more results are on their way to the same expect lines.
 	isFetching bool
 	// These say that it is in the lists changed, postponed and active.
@@ -86,14 +88,6 @@ type region struct {
 }
 
 func (g *region) whole() span { return span{0, uint64(len(g.twin))} }
-
-// pending counts commands.
-type pending struct{ unfinished, unseen int }
-
-func (p *pending) add() {
-	p.unfinished++
-	p.unseen++
-}
 
 // storedPointer is a pointer in a twin.
 type storedPointer struct {
@@ -182,12 +176,12 @@ func (r *Recorder) giveOwnPages(c *call, args []uint64) {
 		return
 	}
 	size, alignment, page := c.arg("size"), c.arg("alignment"), pageUp(1)
-	switch about := &spec.Calls[c.id]; {
+	switch {
 	case alignment&(alignment-1) != 0, size >= shm.GuestSize:
 	case c.id == spec.USMStorageSize && r.views.Len() < maxWatched:
-		args[about.Param("size")], args[about.Param("alignment")] = pageUp(size), max(alignment, page)
+		args[c.Param("size")], args[c.Param("alignment")] = pageUp(size), max(alignment, page)
 	case c.id != spec.USMStorageSize && c.arg("storage_size") >= pageUp(size)+page:
-		args[about.Param("alignment")] = max(alignment, page)
+		args[c.Param("alignment")] = max(alignment, page)
 	}
 }
 

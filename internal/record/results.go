@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/pitext"
 )
 
@@ -38,7 +37,7 @@ func (r *Recorder) noteResults() {
 		}
 		r.launchFinished, r.launchSeen = false, false
 	}
-	if r.ended || spec.Calls[r.call.id].Waits {
+	if r.ended || r.call.Waits {
 		// A mirror shows results when the guest looks, not when they are made.
 		r.mirrored = dropFreed(r.mirrored)
 		for _, g := range r.mirrored {
@@ -66,7 +65,7 @@ func (r *Recorder) noteResults() {
 			}
 			continue
 		}
-		if r.absorb(g); r.writersOf(g).unseen == 0 {
+		if r.absorb(g); !r.hasUnseenWriter(g) {
 			r.expect(g)
 		}
 	}

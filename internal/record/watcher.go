@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -30,10 +31,11 @@ type Watcher struct {
 	// likely covers those that were last found written.
 	likely span
 	// faults is the thread's count when the pages were last known to be clean.
-	faults  int64
-	wire    tripwire
-	regions [256]pageRegion
-	found   []span
+	faults    int64
+	ring      faultRing
+	addresses []uint64
+	regions   [256]pageRegion
+	found     []span
 }
 
 // pageRegion is struct page_region, and scanRequest struct pm_scan_arg.
@@ -60,7 +62,7 @@ func NewWatcher(memory []byte) *Watcher {
 	}
 	w := &Watcher{faultFile: faultFile, pagemap: pagemap, base: uint64(uintptr(unsafe.Pointer(&memory[0])))}
 	runtime.LockOSThread()
-	go w.wire.lay(unix.Gettid())
+	w.ring.start(unix.Gettid())
 	return w
 }
 
@@ -97,27 +99,27 @@ func (w *Watcher) newFaults() uint64 {
 	return uint64(w.faults - before)
 }
 
-// discountFaults passes over the faults since written, which were the host's own, where a needless scan would cost more than asking.
-func (w *Watcher) discountFaults() {
+// worthDiscounting reports whether a needless scan would cost more than asking for the count of faults.
+func (w *Watcher) worthDiscounting() bool {
 	const cheapToScan = 4 << 20
-	if w != nil && w.size > cheapToScan && w.wire.tripped() {
-		w.newFaults()
-	}
+	return w != nil && w.size > cheapToScan && !w.ring.works()
 }
 
+// discountFaults passes over the faults since written. None may be on a watched page, whose later writes would then go unseen.
+func (w *Watcher) discountFaults() { w.newFaults() }
+
 // written returns the pages written since it was last called. The result is valid until the next call.
-// It must be told if a system call may have written some, which the tripwire does not see.
+// It must be told if a system call may have written some, which the ring does not show.
 func (w *Watcher) written(bySystem bool) []span {
-	if w.size == 0 || !w.wire.tripped() && !bySystem {
+	if w.size == 0 {
 		return nil
 	}
-	faults := w.newFaults()
-	if faults == 0 {
-		return nil
-	}
-	// A scan's time follows the range, so the pages of last time come first. They may account for every fault.
 	w.found = w.found[:0]
-	if w.scan(w.likely) < faults {
+	var all bool
+	if w.addresses, all = w.ring.take(w.addresses[:0]); all && !bySystem {
+		w.scanFaulted()
+	} else if faults := w.newFaults(); faults > 0 && w.scan(w.likely) < faults {
+		// A scan's time follows the range, so the pages of last time came first. They may account for every fault.
 		w.scan(w.all)
 	}
 	if len(w.found) > 0 {
@@ -129,8 +131,31 @@ func (w *Watcher) written(bySystem bool) []span {
 	return w.found
 }
 
+// scanFaulted scans the pages at the addresses.
+func (w *Watcher) scanFaulted() {
+	const cheaperThanACall = 1 << 20
+	slices.Sort(w.addresses)
+	var run span
+	for _, address := range w.addresses {
+		at := address - w.base
+		if at < w.all.start || at >= w.all.end {
+			continue
+		}
+		end := pageUp(at + 1)
+		if end > run.end+cheaperThanACall {
+			w.scan(run)
+			run = span{}
+		}
+		run = run.hull(span{end - pageUp(1), end})
+	}
+	w.scan(run)
+}
+
 // scan adds the written pages of a range to found, makes them clean again, and counts them.
 func (w *Watcher) scan(pages span) (count uint64) {
+	if pages.empty() {
+		return 0
+	}
 	request := scanRequest{
 		size: uint64(unsafe.Sizeof(scanRequest{})), flags: scanProtects, start: w.base + pages.start, end: w.base + pages.end,
 		regions: &w.regions[0], room: uint64(len(w.regions)), all: pageIsWritten, returned: pageIsWritten,

@@ -14,11 +14,10 @@ func (r *Recorder) captureWrites(c *call) {
 		r.captureViews(c)
 	}
 	// A buffer is taken when a copy is enqueued. Only a user event lets the guest change it after that, or a race.
-	about := &spec.Calls[c.id]
-	if len(r.active) == 0 || !about.Waits && c.id != spec.QueueRelease || c.id != spec.EventSetStatus && r.credit < 0 {
+	if len(r.active) == 0 || !c.Waits && c.id != spec.QueueRelease || c.id != spec.EventSetStatus && r.credit < 0 {
 		return
 	}
-	if about.Param("blocking") >= 0 && c.arg("blocking") == 0 {
+	if c.Param("blocking") >= 0 && c.arg("blocking") == 0 {
 		return
 	}
 	r.active = slices.DeleteFunc(r.active, func(g *region) bool {
@@ -58,7 +57,7 @@ func (r *Recorder) captureUnwatched(c *call) (anyNewPaged bool) {
 		r.captureView(g)
 	}
 	// Only a command can use a view, and until one does the guest may be filling it.
-	if len(r.fresh) > 0 && (len(r.nodes) > 0 || isEnqueue(c.id)) {
+	if len(r.fresh) > 0 && (len(r.nodes) > 0 || c.enqueues) {
 		for _, g := range dropFreed(r.fresh) {
 			if !g.isCaptured {
 				r.captureFirst(g)
@@ -73,7 +72,7 @@ func (r *Recorder) captureUnwatched(c *call) (anyNewPaged bool) {
 // captureLast takes a view that is about to be freed.
 func (r *Recorder) captureLast(g *region) {
 	switch {
-	case g.isPostponed && r.writersOf(g).unseen == 0:
+	case g.isPostponed && !r.hasUnseenWriter(g):
 		r.absorb(g)
 		r.expect(g)
 	case !g.watched && !g.paged && g.isCaptured:
@@ -83,8 +82,11 @@ func (r *Recorder) captureLast(g *region) {
 
 func (r *Recorder) captureView(g *region) {
 	flux := r.inFlux(g)
-	r.capture(g, span{0, flux.start}, "")
-	r.capture(g, span{flux.end, g.whole().end}, "")
+	if !flux.empty() {
+		r.doubt(g)
+	}
+	r.capture(g, span{0, flux.start})
+	r.capture(g, span{flux.end, g.whole().end})
 }
 
 // captureFirst writes out all of a new view, since a replay's starts with other bytes.
@@ -99,18 +101,18 @@ func (r *Recorder) captureFirst(g *region) {
 		r.mirrored = append(r.mirrored, g)
 	}
 	live, done := r.live(g), uint64(0)
-	zeros := func(end uint64) {
+	zerosUpTo := func(end uint64) {
 		if done < end {
-			r.emit(access(pitext.Write, g, done, pitext.Data{{Form: pitext.U8, Bytes: []byte{0}, Repeat: end - done}}, ""))
+			r.emit(access(pitext.Write, g, done, zeros(end-done), ""))
 		}
 	}
 	for part := range r.populated(g, g.whole()) {
-		zeros(part.start)
+		zerosUpTo(part.start)
 		copy(g.twin[part.start:part.end], live[part.start:])
 		r.state(pitext.Write, g, part, "")
 		done = part.end
 	}
-	zeros(g.whole().end)
+	zerosUpTo(g.whole().end)
 }
 
 // capturePages takes pages to which the guest has written.
@@ -126,30 +128,30 @@ func (r *Recorder) capturePages(pages span) {
 		if part.empty() || !g.isCaptured || g.paged {
 			continue
 		}
-		if r.writersOf(g).unseen > 0 {
+		if r.hasUnseenWriter(g) {
 			g.isContested, r.outwaitLaunches = true, r.outwaitLaunches || g.escaped
 		}
-		switch comment := ""; {
-		case g.isPostponed && !part.clip(g.stale).empty():
-			// The twin is out of date, so a byte that matches it may still be the guest's.
+		outOfDate := g.isPostponed && !part.clip(g.stale).empty()
+		if outOfDate && r.hasUnseenWriter(g) || !part.clip(r.inFlux(g)).empty() {
+			r.doubt(g)
+		}
+		if outOfDate {
+			// A byte that matches the twin may still be the guest's.
 			copy(g.twin[part.start:part.end], r.live(g)[part.start:])
 			r.state(pitext.Write, g, part, "")
-		case !part.clip(r.inFlux(g)).empty():
-			comment = "a command may have been writing here too"
-			fallthrough
-		default:
-			r.capture(g, part, comment)
+		} else {
+			r.capture(g, part)
 		}
 	}
 }
 
-func (r *Recorder) capture(g *region, part span, comment string) {
+func (r *Recorder) capture(g *region, part span) {
 	// Bytes between two changes save a line, but a pending command's must not be written over.
 	gap := uint64(0)
 	if !r.isAwaited(g) && (!g.paged || !r.isUnsettled(g)) {
 		gap = g.gap()
 	}
 	for _, run := range r.update(g, part, gap) {
-		r.state(pitext.Write, g, run, comment)
+		r.state(pitext.Write, g, run, "")
 	}
 }
