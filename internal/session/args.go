@@ -26,6 +26,10 @@ const (
 	optional need = false
 )
 
+// i32 loads only the half of a wasm value that wazero has stored. A conversion
+// would load both, which stalls until every earlier store has landed.
+func i32(value *uint64) uint32 { return *(*uint32)(unsafe.Pointer(value)) }
+
 func (s *Session) complain(err error) {
 	if s.badArgument == nil {
 		s.badArgument = err
@@ -51,25 +55,25 @@ func guestList[T any](s *Session, name string, address uint32, count uint64) ([]
 }
 
 // listArg is nil for a null pointer, and empty for another with a count of zero.
-func listArg[T any](s *Session, name string, address, count uint64, n need) []T {
-	if uint32(address) == 0 && (n == optional || count == 0) {
+func listArg[T any](s *Session, name string, address uint32, count uint64, n need) []T {
+	if address == 0 && (n == optional || count == 0) {
 		return nil
 	}
-	list, err := guestList[T](s, name, uint32(address), count)
+	list, err := guestList[T](s, name, address, count)
 	if err != nil {
 		s.complain(err)
 	}
 	return list
 }
 
-func pointerArg[T any](s *Session, name string, address uint64, n need) *T {
+func pointerArg[T any](s *Session, name string, address uint32, n need) *T {
 	if list := listArg[T](s, name, address, 1, n); list != nil {
 		return &list[0]
 	}
 	return nil
 }
 
-func clearedArg[T any](s *Session, name string, address uint64) *T {
+func clearedArg[T any](s *Session, name string, address uint32) *T {
 	p := pointerArg[T](s, name, address, required)
 	if p != nil {
 		*p = *new(T)
@@ -84,16 +88,16 @@ func set[T any](out *T, value T) {
 	}
 }
 
-func objectArg[T handled](s *Session, name string, handle uint64) T {
-	object, err := resolve[T](s, name, uint32(handle))
+func objectArg[T handled](s *Session, name string, handle uint32) T {
+	object, err := resolve[T](s, name, handle)
 	if err != nil {
 		s.complain(err)
 	}
 	return object
 }
 
-func objectsArg[T handled](s *Session, name string, address, count uint64) []T {
-	objects, err := appendObjects[T](s, nil, name, uint32(address), count)
+func objectsArg[T handled](s *Session, name string, address uint32, count uint64) []T {
+	objects, err := appendObjects[T](s, nil, name, address, count)
 	if err != nil {
 		s.complain(err)
 	}
@@ -116,11 +120,11 @@ func appendObjects[T handled](s *Session, objects []T, name string, address uint
 }
 
 // waitListArg's result is valid until the next call.
-func (s *Session) waitListArg(address, count uint64) []*event {
-	if count == 0 && uint32(address) == 0 {
+func (s *Session) waitListArg(address uint32, count uint64) []*event {
+	if count == 0 && address == 0 {
 		return nil
 	}
-	events, err := appendObjects(s, s.waitList[:0], "wait_list", uint32(address), count)
+	events, err := appendObjects(s, s.waitList[:0], "wait_list", address, count)
 	if count == 0 {
 		err = fmt.Errorf("wait_list is given, but num_events is 0")
 	}
@@ -132,9 +136,9 @@ func (s *Session) waitListArg(address, count uint64) []*event {
 	return events
 }
 
-func (s *Session) syncListArg(address, count uint64) []abi.SyncPoint {
-	points, err := guestList[abi.SyncPoint](s, "sync_points", uint32(address), count)
-	if count == 0 && uint32(address) != 0 || count > maxList {
+func (s *Session) syncListArg(address uint32, count uint64) []abi.SyncPoint {
+	points, err := guestList[abi.SyncPoint](s, "sync_points", address, count)
+	if count == 0 && address != 0 || count > maxList {
 		err = fmt.Errorf("sync_points is given, and num_points is %d rather than 1 to %d", count, maxList)
 	}
 	if err != nil {
@@ -143,14 +147,14 @@ func (s *Session) syncListArg(address, count uint64) []abi.SyncPoint {
 	return points
 }
 
-func (s *Session) dimensionsArg(value uint64) {
-	if n := uint32(value); n < 1 || n > 3 {
+func (s *Session) dimensionsArg(n uint32) {
+	if n < 1 || n > 3 {
 		s.complain(abi.Errorf(abi.ErrInvalidWorkDimension, "work_dim is %d, not 1, 2 or 3", n))
 	}
 }
 
-func (s *Session) textArg(name string, address uint64, n need) string {
-	if uint32(address) == 0 && n == optional {
+func (s *Session) textArg(name string, address uint32, n need) string {
+	if address == 0 && n == optional {
 		return ""
 	}
 	text, err := s.guestText(name, abi.GuestPtr(address))
@@ -175,8 +179,8 @@ func (s *Session) guestText(name string, address abi.GuestPtr) (string, error) {
 // property is one entry of a property list.
 type property[T any] struct{ key, value T }
 
-func propertiesArg[T int32 | uint64](s *Session, name string, address uint64) (properties []property[T]) {
-	if uint32(address) == 0 {
+func propertiesArg[T int32 | uint64](s *Session, name string, address uint32) (properties []property[T]) {
+	if address == 0 {
 		return nil
 	}
 	for n := uint64(1); n <= 2*maxProperties+1; n += 2 {

@@ -73,7 +73,7 @@ func (s *Session) warnOfLeaks() {
 		}
 	}
 	for _, b := range s.backends {
-		for _, span := range b.allocations.byEnd.Values() {
+		for _, span := range b.allocations.all() {
 			if !span.value.freed {
 				add("allocation", "freed", span.value.caller)
 			}

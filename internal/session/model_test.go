@@ -2,6 +2,7 @@ package session
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/pihost/pihost/abi"
@@ -77,29 +78,33 @@ func TestHandlesRunOutRatherThanWrap(t *testing.T) {
 func TestSpansAgreeWithAnArray(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	var tree spans[span[int]]
-	var owners [300]span[int]
+	var owners [3000]span[int]
+	mostInTree := 0
 	for step := 1; step < 50_000; step++ {
-		start, size := random.Uint64N(280), 1+random.Uint64N(20)
-		var want span[int]
-		for i := start + size; i > start; i-- {
-			if owners[i-1].value != 0 {
-				want = owners[i-1]
-			}
+		start, size := random.Uint64N(2980), 1+random.Uint64N(20)
+		if got, found := tree.find(start); got != owners[start] || found != (got.value != 0) {
+			t.Fatalf("at %d: got %v, want %v", start, got, owners[start])
 		}
+		under := owners[start:][:size]
 		got, found := tree.overlap(start, size)
-		if got != want || found != (want.value != 0) {
-			t.Fatalf("%d bytes at %d: got %v, want %v", size, start, got, want)
+		if !slices.Contains(under, got) || found != slices.ContainsFunc(under, func(s span[int]) bool { return s.value != 0 }) {
+			t.Fatalf("%d bytes at %d: got %v of %v", size, start, got, under)
 		}
-		changed := span[int]{start, start + size, step}
+		var changed span[int]
 		if found {
-			tree.remove(got.start, got.end-got.start)
-			changed = span[int]{got.start, got.end, 0}
+			start, size = got.start, got.size
+			tree.remove(start, size)
 		} else {
+			changed = span[int]{start, size, step}
 			tree.add(start, size, changed)
 		}
-		for i := changed.start; i < changed.end; i++ {
-			owners[i] = changed
+		for i := range size {
+			owners[start+i] = changed
 		}
+		mostInTree = max(mostInTree, tree.byEnd.Len())
+	}
+	if mostInTree < youngSpans {
+		t.Errorf("at most %d ranges were in the tree", mostInTree)
 	}
 }
 

@@ -2,8 +2,13 @@ package session
 
 import "github.com/tidwall/btree"
 
+// youngSpans is how many ranges are quicker to scan than to keep in a tree.
+const youngSpans = 32
+
 // spans maps disjoint address ranges to values.
 type spans[T any] struct {
+	// young has ranges in no order. Most are removed before they would have to enter the tree.
+	young []span[T]
 	// byEnd is keyed by the end, so that the first entry above an address is the only one that can hold it.
 	byEnd btree.Map[uint64, span[T]]
 	// recent has the latest hits, which the next commands mostly use again.
@@ -12,16 +17,30 @@ type spans[T any] struct {
 }
 
 type span[T any] struct {
-	start, end uint64
-	value      T
+	start, size uint64
+	value       T
 }
 
+func (r *span[T]) holds(address uint64) bool { return address-r.start < r.size }
+
 func (s *spans[T]) add(start, size uint64, value T) {
-	s.byEnd.Set(start+size, span[T]{start, start + size, value})
+	if len(s.young) == youngSpans {
+		for _, r := range s.young {
+			s.byEnd.Set(r.start+r.size, r)
+		}
+		clear(s.young)
+		s.young = s.young[:0]
+	}
+	s.young = append(s.young, span[T]{start, size, value})
 }
 
 func (s *spans[T]) remove(start, size uint64) {
-	s.byEnd.Delete(start + size)
+	if i, last := s.youngAt(start), len(s.young)-1; i >= 0 {
+		s.young[i], s.young[last] = s.young[last], span[T]{}
+		s.young = s.young[:last]
+	} else {
+		s.byEnd.Delete(start + size)
+	}
 	for i := range s.recent {
 		if s.recent[i].start == start {
 			s.recent[i] = span[T]{}
@@ -29,25 +48,59 @@ func (s *spans[T]) remove(start, size uint64) {
 	}
 }
 
-func (s *spans[T]) find(address uint64) (T, bool) { return s.overlap(address, 1) }
+// youngAt returns the index of the young range that holds an address, or -1.
+// It scans them all, since an early exit is a branch that cannot be predicted.
+func (s *spans[T]) youngAt(address uint64) int {
+	found := -1
+	for i := range s.young {
+		if s.young[i].holds(address) {
+			found = i
+		}
+	}
+	return found
+}
 
-// overlap returns the lowest value whose range shares a byte with the given one.
-func (s *spans[T]) overlap(start, size uint64) (value T, found bool) {
+func (s *spans[T]) find(address uint64) (T, bool) {
 	for i := range s.recent {
-		if r := &s.recent[i]; r.start <= start && start < r.end {
+		if r := &s.recent[i]; r.holds(address) {
 			return r.value, true
 		}
 	}
-	if start+1 == 0 {
+	if i := s.youngAt(address); i >= 0 {
+		s.remember(s.young[i])
+		return s.young[i].value, true
+	}
+	return s.overlapInTree(address, 1)
+}
+
+func (s *spans[T]) remember(hit span[T]) {
+	s.recent[s.next%uint8(len(s.recent))] = hit
+	s.next++
+}
+
+// overlap returns a value whose range shares a byte with the given one.
+func (s *spans[T]) overlap(start, size uint64) (T, bool) {
+	for i := range s.young {
+		if r := &s.young[i]; r.holds(start) || r.start-start < size {
+			return r.value, true
+		}
+	}
+	return s.overlapInTree(start, size)
+}
+
+func (s *spans[T]) overlapInTree(start, size uint64) (value T, found bool) {
+	if s.byEnd.Len() == 0 || start+1 == 0 {
 		return value, false
 	}
 	s.byEnd.Ascend(start+1, func(_ uint64, above span[T]) bool {
 		if found = above.start <= start || above.start-start < size; found {
 			value = above.value
-			s.recent[s.next%uint8(len(s.recent))] = above
-			s.next++
+			s.remember(above)
 		}
 		return false
 	})
 	return value, found
 }
+
+// all is in no particular order.
+func (s *spans[T]) all() []span[T] { return append(s.byEnd.Values(), s.young...) }

@@ -171,10 +171,18 @@ func dispatch(w *writer) {
 	w.line("}")
 }
 
+// value is the expression that loads one argument.
+func value(c *spec.Call, at int) string {
+	if c.Params[at].Wide() {
+		return fmt.Sprintf("a[%d]", at)
+	}
+	return fmt.Sprintf("i32(&a[%d])", at)
+}
+
 // decode is the expression that checks and converts one argument.
 func decode(c *spec.Call, at int) string {
 	p := &c.Params[at]
-	raw := fmt.Sprintf("a[%d]", at)
+	raw := value(c, at)
 	need := "required"
 	if p.Optional {
 		need = "optional"
@@ -182,9 +190,8 @@ func decode(c *spec.Call, at int) string {
 	count := ""
 	if p.Count != "" {
 		index := c.Param(p.Count)
-		count = fmt.Sprintf("a[%d]", index)
-		if !c.Params[index].Wide() {
-			count = "uint64(uint32(" + count + "))"
+		if count = value(c, index); !c.Params[index].Wide() {
+			count = "uint64(" + count + ")"
 		}
 	}
 	object := unexported(localType(p.Type))
@@ -198,8 +205,8 @@ func decode(c *spec.Call, at int) string {
 	case p.Mode == spec.ByValue && p.Type.Class == spec.Text:
 		return fmt.Sprintf("s.textArg(%q, %s, %s)", p.Name, raw, need)
 	case p.Mode == spec.ByValue && p.Type.Class == spec.Boolean:
-		return fmt.Sprintf("uint32(%s) != 0", raw)
-	case p.Mode == spec.ByValue && p.Type.Go == "uint64":
+		return raw + " != 0"
+	case p.Mode == spec.ByValue && (p.Type.Go == "uint64" || p.Type.Go == "uint32"):
 		return raw
 	case p.Mode == spec.ByValue:
 		return fmt.Sprintf("%s(%s)", p.Type.Go, raw)
