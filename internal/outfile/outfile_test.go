@@ -1,6 +1,7 @@
 package outfile
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -43,5 +44,26 @@ func TestWriteToAPipe(t *testing.T) {
 	writer.Close()
 	if got := must(io.ReadAll(reader)); string(got) != "text" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestWriteKeepsWhatWasPrinted(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	stdout := os.Stdout
+	os.Stdout = must(os.Create(path))
+	defer func() { os.Stdout.Close(); os.Stdout = stdout }()
+	must(os.Stdout.WriteString("printed, "))
+	must(0, Write("/proc/self/fd/"+strconv.Itoa(int(os.Stdout.Fd())), []byte("written")))
+	if got := must(os.ReadFile(path)); string(got) != "printed, written" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCheckForeseesWrite(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, path := range []string{"new", "new", ".", "absent/new", "new/below", os.DevNull} {
+		if foreseen, got := fmt.Sprint(Check(path)), fmt.Sprint(Write(path, nil)); foreseen != got {
+			t.Errorf("%s: Check gave %s, and Write %s", path, foreseen, got)
+		}
 	}
 }
