@@ -4,7 +4,6 @@ package tomlfile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -60,7 +59,7 @@ func Decode(text []byte, format int, into any) (File, error) {
 	// The version goes first: a later format's keys are not the reader's mistake.
 	var header Header
 	if err := toml.Unmarshal(f.text, &header); err != nil {
-		return File{}, explain(err)
+		return File{}, explain(err, into)
 	}
 	if header.Format == 0 {
 		return File{}, f.Errorf("format", "the file must start with format = %d", format)
@@ -69,7 +68,7 @@ func Decode(text []byte, format int, into any) (File, error) {
 		return File{}, f.Errorf("format", "the file has format %d, and this pihost reads format %d", header.Format, format)
 	}
 	if err := toml.NewDecoder(bytes.NewReader(f.text)).DisallowUnknownFields().Decode(into); err != nil {
-		return File{}, explain(err)
+		return File{}, explain(err, into)
 	}
 	return f, nil
 }
@@ -107,38 +106,4 @@ func tidy(text []byte) []byte {
 		}
 		return bytes.ReplaceAll(bytes.ToLower(match), []byte("\u00a0"), []byte(" "))
 	})
-}
-
-// explain puts the library's error in terms of the file rather than of Go.
-func explain(err error) error {
-	cause, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return err
-	}
-	line, _ := cause.Position()
-	key := strings.Join(cause.Key(), ".")
-	if _, unknown := errors.AsType[*toml.StrictMissingError](err); unknown {
-		return fmt.Errorf("line %d: unknown key %q", line, key)
-	}
-	message := strings.TrimPrefix(cause.Error(), "toml: ")
-	if mismatch, ok := strings.CutPrefix(message, "cannot decode TOML "); ok {
-		found, _, _ := strings.Cut(mismatch, " into ")
-		goType := mismatch[strings.LastIndexByte(mismatch, ' ')+1:]
-		return fmt.Errorf("line %d: %s takes %s, not this %s", line, key, describeType(goType), found)
-	}
-	return fmt.Errorf("line %d: %s", line, message)
-}
-
-func describeType(goType string) string {
-	switch goType = strings.TrimPrefix(goType, "*"); {
-	case strings.HasPrefix(goType, "["):
-		return "a list in square brackets"
-	case strings.HasPrefix(goType, "int"), strings.HasPrefix(goType, "uint"):
-		return "a whole number"
-	case goType == "bool":
-		return "true or false"
-	case goType == "string":
-		return "text in quotes"
-	}
-	return "another kind of value"
 }
