@@ -66,7 +66,7 @@ func (e *exporter) piece(p pitext.Piece) string {
 	case p.Form == pitext.Named:
 		// It is declared at its first use, since a program's image has none and would stand twice.
 		if e.objects[p.Name] == nil {
-			body := e.join(e.scope.Data[p.Name])
+			body := e.join(e.scope.Named(p.Name))
 			fmt.Fprintf(&e.declarations, "static inline Bytes data_%s(void) { return %s; }\n", p.Name, body)
 			e.objects[p.Name] = body
 		}

@@ -78,7 +78,7 @@ type exporter struct {
 
 // Export returns the source for a program whose files are embedded. An error is a [*pitext.Error].
 func Export(p *pitext.Program, language Language, options Options) (text []byte, notes []Note, err error) {
-	e := &exporter{options: options, objects: map[string]any{}, scope: pitext.Scope{Data: map[string]pitext.Data{}}, regions: bufferRegions(p)}
+	e := &exporter{options: options, objects: map[string]any{}, regions: bufferRegions(p)}
 	if e.dialect = (&cuda{exporter: e}); language == SYCL {
 		e.dialect = sycl{e}
 	}

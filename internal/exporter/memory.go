@@ -130,7 +130,7 @@ func (e *exporter) lowerAccess(s *pitext.Statement) {
 		e.buffer(s)
 		return
 	case pitext.Define:
-		e.scope.Data[s.Names[0]] = data
+		e.scope.Define(s)
 		return
 	}
 	m, size := e.memory(s.Get("ptr")), max(e.scope.Size(data), e.number("size"))

@@ -73,11 +73,29 @@ func String(text string) Data { return Data{{Form: Text, Bytes: []byte(text)}} }
 
 // Scope gives the meaning of the names in data.
 type Scope struct {
-	// Data holds the values of the data statements.
-	Data map[string]Data
 	// Address gives the value of a pointer. If it is nil, pointers are left zero.
 	Address func(Ref) uint64
+
+	named map[string]namedData
 }
+
+// namedData keeps its size, which would otherwise be counted again at each use.
+type namedData struct {
+	Data
+	size uint64
+}
+
+// Define takes in a data statement.
+func (s *Scope) Define(statement *Statement) {
+	if s.named == nil {
+		s.named = map[string]namedData{}
+	}
+	data := statement.Arg("data").(Data)
+	s.named[statement.Names[0]] = namedData{data, s.Size(data)}
+}
+
+// Named returns the value of a data statement.
+func (s Scope) Named(name string) Data { return s.named[name].Data }
 
 // Size is the number of bytes in d, or some number above [MaxDataSize].
 // A file counts only once it is embedded.
@@ -98,7 +116,7 @@ func (s Scope) once(p *Piece) uint64 {
 	case Zlib:
 		return p.Size
 	case Named:
-		return s.Size(s.Data[p.Name])
+		return s.named[p.Name].size
 	}
 	return uint64(len(p.Bytes))
 }
@@ -156,7 +174,7 @@ func (s Scope) fillOnce(dst []byte, p *Piece) error {
 			return fmt.Errorf("the zlib data is damaged: %w", err)
 		}
 	case Named:
-		return s.Fill(dst, s.Data[p.Name])
+		return s.Fill(dst, s.Named(p.Name))
 	case File:
 		return fmt.Errorf("the file %q has not been read", p.Name)
 	default:

@@ -7,28 +7,15 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/pihost/pihost/internal/plain"
+	"github.com/pihost/pihost/internal/suggest"
 )
-
-// OptionNames are the flags of `pihost run` that a file may ask for. None of
-// them grants it anything. A profile is a built-in one's name, or the text of one.
-var OptionNames = []string{"profile", "seed", "sync", "check", "shared", "revert", "inject", "device"}
 
 // maxHeader bounds the work of those who read only the header.
 const maxHeader = 1 << 20
 
-// decode undoes a byte order mark, and the encoding that it announces.
-func decode(text []byte) []byte {
-	if len(text) == 0 || text[0] < 0x80 {
-		return text
-	}
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // it replaces what it cannot decode
-	return decoded
-}
-
 func headerScanner(text []byte) *scanner {
-	return &scanner{rest: decode(text[:min(len(text), maxHeader)])}
+	return &scanner{rest: plain.Decode(text[:min(len(text), maxHeader)])}
 }
 
 // Is reports whether text starts as a .pi file of some version does.
@@ -72,23 +59,32 @@ func (s *scanner) option() Option {
 	s.takes("--")
 	name := string(s.word())
 	if !slices.Contains(OptionNames, name) {
-		s.fail(at, "there is no option %s: %s", quoted(name), suggest(name, slices.Values(OptionNames), "they are "+strings.Join(OptionNames, ", ")))
+		s.fail(at, "there is no option %s: %s", quoted(name), suggest.Closest(name, slices.Values(OptionNames), "they are "+strings.Join(OptionNames, ", ")))
 	}
-	s.takes("=")
-	switch {
-	case s.atEnd() && (name == "sync" || name == "check"):
+	if _ = s.takes("=") || s.takes(":"); s.atEnd() && (name == "sync" || name == "check") {
 		return Option{name, "true"}
+	}
+	at = s.next()
+	value, err := CheckOption(name, s.optionValue())
+	if err != nil {
+		s.fail(at, "%.300v", err)
+	}
+	return Option{name, value}
+}
+
+func (s *scanner) optionValue() string {
+	switch {
 	case s.atEnd():
 		s.expected("the option's value")
 	case s.sees(`"`), s.sees("<<"):
-		return Option{name, string(s.text())}
+		return string(s.text())
 	}
 	value := s.line[s.at:]
 	if end := bytes.IndexFunc(value, endsOption); end >= 0 {
 		value = value[:end]
 	}
 	s.at += len(value)
-	return Option{name, string(value)}
+	return string(value)
 }
 
 func endsOption(r rune) bool { return r <= ' ' || r > '~' || r == '#' }

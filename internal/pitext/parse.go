@@ -1,29 +1,34 @@
 package pitext
 
 import (
+	"bytes"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
+	"github.com/pihost/pihost/internal/plain"
+	"github.com/pihost/pihost/internal/suggest"
 )
 
 // Parse reads a .pi file, and checks its names and types. An error is an [*Error].
 func Parse(text []byte) (_ *Program, err error) {
 	defer catch(&err)
-	p := &parser{symbols: map[string]symbol{}, scope: Scope{Data: map[string]Data{}}}
+	p := &parser{}
 	if len(text) > MaxFileSize {
 		p.fail(0, "the file is over the limit of %d GiB", MaxFileSize>>30)
 	}
-	p.rest = decode(text)
-	program := &Program{}
+	p.rest = plain.Decode(text)
+	// Growing these would take a third of the time. The second bound keeps a file of blank lines from costing much.
+	const shortStatement = 24
+	lines := min(bytes.Count(p.rest, []byte("\n"))+1, len(p.rest)/shortStatement)
+	program := &Program{Statements: slices.Grow([]Statement(nil), lines)}
+	p.symbols = make(map[string]symbol, min(lines, bytes.Count(p.rest, []byte(" = "))))
 	var more bool
 	for program.Options, more = p.header(); more; more = p.nextLine() {
-		if len(program.Statements) == cap(program.Statements) {
-			program.Statements = slices.Grow(program.Statements, len(program.Statements)+16)
-		}
 		program.Statements = append(program.Statements, p.statement())
 	}
 	return program, nil
@@ -81,10 +86,12 @@ func (p *parser) statement() Statement {
 		p.expected("a call")
 	case string(word) == "option", string(word) == "pi":
 		p.fail(at, "the version and the options come once, before the first statement: move this line up or remove it")
+	case isDigit(word[0]) && len(s.Names) > 0:
+		p.fail(at, "a name cannot stand for a number: write the number where it is used")
 	case !known && p.peek() != '(' && !p.atEnd():
 		p.fail(at, "this is not a statement: write `name = call(...)` or `call(...)`, or start a comment with #")
 	case !known:
-		p.fail(at, "there is no call %s: %s", quoted(word), suggest(word, maps.Keys(verbs().byName), "docs/abi-reference.md lists them"))
+		p.fail(at, "there is no call %s: %s", quoted(word), suggest.Closest(string(word), maps.Keys(verbs().byName), "docs/abi-reference.md lists them"))
 	}
 	s.Verb = verb
 	p.need("(")
@@ -149,8 +156,7 @@ func (p *parser) define(s *Statement, start int, places []int) {
 		p.symbols[name] = symbol{name: name, noun: noun, line: s.Line}
 	}
 	if s.Verb == Define {
-		// Only its size matters here, and a stand-in has that at once.
-		p.scope.Data[s.Names[0]] = Data{{Form: Zlib, Size: p.scope.Size(s.Args[0].Value.(Data))}}
+		p.scope.Define(s)
 	}
 }
 
@@ -183,8 +189,14 @@ func (p *parser) use(noun string) string {
 	}
 	word := p.word()
 	found, ok := p.lookUp(word)
-	if !ok {
-		p.fail(at, "%s is not defined: %s", quoted(word), suggest(word, p.namesOf(noun), "an earlier line must give "+article(noun)+" that name"))
+	switch name := string(word); {
+	case ok:
+	case name == "NULL", name == "nullptr":
+		p.fail(at, "%s is not defined: write null", quoted(word))
+	case name == "true", name == "false":
+		p.fail(at, "%s belongs here: give %s its parameter's name, as in blocking=%[2]s", article(noun), name)
+	default:
+		p.fail(at, "%s is not defined: %s", quoted(word), suggest.Closest(string(word), p.namesOf(noun), "an earlier line must give "+article(noun)+" that name"))
 	}
 	if found.noun != noun {
 		p.fail(at, "%s is %s (line %d), and %s belongs here", quoted(word), article(found.noun), found.line, article(noun))
@@ -192,7 +204,7 @@ func (p *parser) use(noun string) string {
 	return found.name
 }
 
-func (p *parser) namesOf(noun string) func(func(string) bool) {
+func (p *parser) namesOf(noun string) iter.Seq[string] {
 	var names []string
 	for name, found := range p.symbols {
 		if found.noun == noun && name != StockProgram {
@@ -243,7 +255,7 @@ func (p *parser) arguments(s *Statement) {
 func (p *parser) parameter(verb Verb) int {
 	params, at := verb.Params(), p.next()
 	word, after := p.peekWord()
-	if after == '=' {
+	if after == '=' || after == ':' {
 		p.word()
 		p.need("=")
 		for i := range params {
@@ -251,7 +263,7 @@ func (p *parser) parameter(verb Verb) int {
 				return i
 			}
 		}
-		p.fail(at, "%v has no parameter %s: %s", verb, quoted(word), suggest(word, paramNames(params), "the call is "+usage(verb)))
+		p.fail(at, "%v has no parameter %s: %s", verb, quoted(word), suggest.Closest(string(word), paramNames(params), "the call is "+usage(verb)))
 	}
 	noun := string(word)
 	if found, ok := p.symbols[noun]; ok {
@@ -271,7 +283,7 @@ func (p *parser) parameter(verb Verb) int {
 	return 0
 }
 
-func paramNames(params []Param) func(func(string) bool) {
+func paramNames(params []Param) iter.Seq[string] {
 	names := make([]string, len(params))
 	for i := range params {
 		names[i] = params[i].Name
@@ -283,10 +295,14 @@ func paramNames(params []Param) func(func(string) bool) {
 func usage(verb Verb) string {
 	var required, optional []string
 	for _, p := range verb.Params() {
+		form := "%s"
+		if p.Many {
+			form = "[%s]"
+		}
 		if p.Required {
-			required = append(required, p.Name)
+			required = append(required, fmt.Sprintf(form, p.Name))
 		} else if p.Default != nil || p.Index < 0 {
-			optional = append(optional, p.Name+"=...")
+			optional = append(optional, p.Name+"="+fmt.Sprintf(form, "..."))
 		}
 	}
 	return fmt.Sprintf("%v(%s)", verb, strings.Join(append(required, optional...), ", "))
@@ -314,7 +330,7 @@ func (p *parser) outcome(s *Statement) {
 		output := s.Output(name)
 		if output == nil {
 			outputs := slices.DeleteFunc(slices.Clone(s.Verb.Params()), func(p Param) bool { return p.Mode != spec.Out })
-			p.fail(at, "%v has no output %s: %s", s.Verb, quoted(name), suggest(name, paramNames(outputs), "docs/abi-reference.md lists them"))
+			p.fail(at, "%v has no output %s: %s", s.Verb, quoted(name), suggest.Closest(name, paramNames(outputs), "docs/abi-reference.md lists them"))
 		}
 		if s.Arg(name) != nil || s.Expected(name) != nil {
 			p.fail(at, "%s is given twice: remove one", name)

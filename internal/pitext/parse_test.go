@@ -17,6 +17,7 @@ import (
 
 const sample = `pi 1
 option seed 3
+option profile gh200
 image = data(<<END hex(00))
 one
 two
@@ -41,7 +42,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no last newline": strings.TrimSpace(sample),
 		"fences":          "```pi\n" + sample + "```\n",
 		"comments":        "# a report\n// from a thread\n" + sample,
-		"as in C":         strings.NewReplacer("400)", "0x190);", "INVALID", "PI_ERROR_INVALID", "=COMPLETE", " = complete", "seed ", "--seed=").Replace(sample),
+		"as in C":         strings.NewReplacer("400)", "0x190);", "INVALID", "PI_ERROR_INVALID", "=COMPLETE", " = complete", "seed ", "--seed=", " gh200", ": GH200").Replace(sample),
 	} {
 		if got := mustParse(t, text); !pitext.Is([]byte(text)) || !reflect.DeepEqual(got, mustParse(t, sample)) {
 			t.Errorf("%s: read as\n%s", name, got.Format())
@@ -84,6 +85,16 @@ var mistakes = map[string]string{
 	"d = data(u8(0)*1GiB)\nwrite(mem, d d d)":    "4:12: the data is over the limit of 2 GiB",
 	"d = data(\"\")\ne = data(d)":                "4:10: expected data",
 	`write(mem, zlib(1GiB, "eJwDAAAAAAE="))`:     "3:23: 8 bytes of zlib data cannot hold 1073741824",
+	"b = buffer(100*4)":                          "3:15: expected `,` or `)`, and found \"*\": a number takes no arithmetic",
+	"b = buffer(size: 4)":                        "3:16: expected `=`, and found \":\"",
+	"n = 400":                                    "3:5: a name cannot stand for a number",
+	"piextUSMHostAlloc(&p, 4)":                   `3:19: expected a number, and found "&": name an output left of the call`,
+	"piextUSMFree(nullptr)":                      `3:14: "nullptr" is not defined: write null`,
+	"piextUSMFree(mem[4])":                       "3:17: expected `,` or `)`, and found \"[\": write an offset in bytes",
+	"piextUSMFree(mem,\n context)":               "3:18: expected `)`, and found the end of the line: a statement must be whole on one line",
+	"piextUSMFree(mem); piQueueFinish()":         `3:20: expected the end of the line, and found "piQueueFinish": give each statement a line`,
+	"piextUSMEnqueueMemcpy(true, mem, mem, 4)":   "3:23: a pointer belongs here: give true its parameter's name",
+	"piEventsWait(1, 2)":                         "3:17: this argument needs its parameter's name: the call is piEventsWait([events])",
 	"option seed 1":                              "3:1: the version and the options come once",
 	"piextUSMFree(\x1b[2J)":                      `3:14: expected the name of a pointer, and found "\x1b"`,
 	"piextUSMFree(" + strings.Repeat("x", 1<<20): `3:14: "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx" is not defined`,
@@ -103,6 +114,12 @@ func TestMistakesAreExplained(t *testing.T) {
 	check("\npiQueueFinish()", "2:1: a .pi file starts with")
 	check("pi 2\n", `1:4: the file is in version "2" of the format, and this pihost reads version 1`)
 	check("pi 1\noption backend ./x", `2:8: there is no option "backend"`)
+	check("pi 1\noption seed -1", `2:13: "-1" is not a seed`)
+	check("pi 1\noption check off", `2:14: expected true or false, and found "off"`)
+	check("pi 1\noption profile h100", `2:16: there is no built-in profile "h100": did you mean "h100-linux"?`)
+	check("pi 1\noption shared pinned", `2:15: there is no mode of shared memory "pinned"`)
+	check("pi 1\noption revert advice_reset", `2:15: there is no fix "advice_reset": did you mean "advice-reset"?`)
+	check("pi 1\noption inject abort", `2:15: cannot inject "abort": write ACTION@CALL`)
 	check("pi 1\noption sed 1", `2:8: there is no option "sed": did you mean "seed"?`)
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pihost/pihost/abi/spec"
+	"github.com/pihost/pihost/internal/suggest"
 )
 
 func (p *parser) value(verb Verb, param *Param) Value {
@@ -163,7 +164,7 @@ func (p *parser) constant(t *spec.Type) uint64 {
 		for _, member := range t.Enum.Values {
 			names = append(names, member.Short, member.Name)
 		}
-		p.fail(at, "%s is not a %s: %s", quoted(word), t.C, suggest(word, slices.Values(names), "docs/abi-reference.md lists them"))
+		p.fail(at, "%s is not a %s: %s", quoted(word), t.C, suggest.Closest(word, slices.Values(names), "docs/abi-reference.md lists them"))
 	}
 	for _, e := range spec.Enums {
 		for _, member := range e.Values {
@@ -172,7 +173,7 @@ func (p *parser) constant(t *spec.Type) uint64 {
 			}
 		}
 	}
-	p.fail(at, "%s is not a number: %s", quoted(word), suggest(word, slices.Values(names), "write one, or a constant's full name"))
+	p.fail(at, "%s is not a number: %s", quoted(word), suggest.Closest(word, slices.Values(names), "write one, or a constant's full name"))
 	return 0
 }
 
@@ -208,14 +209,14 @@ func (p *parser) piece(withNames bool) Piece {
 		p.expected(dataExample)
 	case after != '(' && withNames && p.symbols[string(word)].noun == memoryNoun:
 		p.fail(at, "%s is a pointer, and data belongs here: write ptr(%.60s) to store the pointer", quoted(word), word)
-	case after != '(' && withNames && len(p.scope.Data) > 0:
+	case after != '(' && withNames && len(p.scope.named) > 0:
 		return Piece{Form: Named, Name: p.use(dataNoun)}
 	case after != '(':
 		p.expected(dataExample)
 	}
 	form := slices.Index(formNames[:], string(p.word()))
 	if form < 0 {
-		p.fail(at, "there is no form of data %s: %s", quoted(word), suggest(word, slices.Values(formNames[:Text]), "write "+dataExample))
+		p.fail(at, "there is no form of data %s: %s", quoted(word), suggest.Closest(string(word), slices.Values(formNames[:Text]), "write "+dataExample))
 	}
 	p.need("(")
 	piece := Piece{Form: Form(form)}

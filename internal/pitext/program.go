@@ -26,9 +26,6 @@ type Program struct {
 	Statements []Statement
 }
 
-// Option is a flag of `pihost run` that the file asks for: one of [OptionNames].
-type Option struct{ Name, Value string }
-
 // Statement is one line:
 //
 //	Names = Verb(Args) -> Result Outputs  # Comment

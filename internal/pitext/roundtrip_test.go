@@ -166,7 +166,7 @@ func TestPrintThenParseGivesTheProgramBack(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 0))}
 		for i, verb := range allVerbs() {
 			want := mustParse(t, prelude)
-			want.Options = []pitext.Option{{Name: "seed", Value: "7"}, {Name: "profile", Value: "a = 1\nb = 2\n"}, {Name: "inject", Value: string(g.bytes(3))}}
+			want.Options = []pitext.Option{{Name: "seed", Value: "7"}, {Name: "profile", Value: "a = 1\nb = 2\n"}, {Name: "device", Value: string(g.bytes(3))}}
 			want.Statements = append(want.Statements, g.statement(verb, fmt.Sprint("x", i)))
 			text := want.Format()
 			if got := mustParse(t, string(text)); !reflect.DeepEqual(got, want) {

@@ -2,29 +2,11 @@ package pitext
 
 import (
 	"bytes"
-	"fmt"
-	"iter"
-	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/agnivade/levenshtein"
 )
 
-// Error is a mistake in a file.
-type Error struct {
-	// File is the caller's to fill in.
-	File         string
-	Line, Column int
-	Message      string
-}
-
-func (e *Error) Error() string {
-	return strings.TrimPrefix(fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message), ":")
-}
-
-// scanner reads a file line by line, and a line word by word. It reports a
-// mistake by panicking with an [*Error], for catch.
+// scanner reads a file line by line, and a line word by word.
 type scanner struct {
 	rest []byte
 	// lines counts those taken from rest. It is ahead of number after a block of text.
@@ -33,35 +15,19 @@ type scanner struct {
 	at            int
 }
 
-func catch(err *error) {
-	switch value := recover().(type) {
-	case nil:
-	case *Error:
-		*err = value
-	default:
-		panic(value)
-	}
-}
-
-func (s *scanner) fail(at int, format string, args ...any) {
-	panic(&Error{Line: max(s.number, 1), Column: utf8.RuneCount(s.line[:at]) + 1, Message: fmt.Sprintf(format, args...)})
-}
-
 // rawLine takes one line, whichever way it ends.
 func (s *scanner) rawLine() []byte {
 	s.lines++
 	line := s.rest
-	s.rest = nil
-	for i, c := range line {
-		if c == '\n' || c == '\r' {
-			line, s.rest = line[:i], line[i+1:]
-			if c == '\r' {
-				s.rest = bytes.TrimPrefix(s.rest, []byte("\n"))
-			}
-			break
-		}
+	end := bytes.IndexAny(line, "\r\n")
+	if end < 0 {
+		s.rest = nil
+		return line
 	}
-	return line
+	if s.rest = line[end+1:]; line[end] == '\r' {
+		s.rest = bytes.TrimPrefix(s.rest, []byte("\n"))
+	}
+	return line[:end]
 }
 
 // nextLine moves to the next line that is not blank, a comment or a Markdown fence.
@@ -130,23 +96,6 @@ func (s *scanner) need(mark string) {
 	}
 }
 
-func (s *scanner) expected(what string) {
-	at := s.next()
-	found := "the end of the line"
-	if !s.atEnd() {
-		word := s.word()
-		if len(word) == 0 {
-			_, size := utf8.DecodeRune(s.line[at:])
-			word = s.line[at : at+size]
-		}
-		found = quoted(word)
-	}
-	s.fail(at, "expected %s, and found %s", what, found)
-}
-
-// quoted shows a word of the file in a message.
-func quoted[T string | []byte](word T) string { return fmt.Sprintf("%.60q", word) }
-
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' }
 func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
 
@@ -188,25 +137,4 @@ func (s *scanner) items(closing string, item func()) {
 			s.expected("`,` or `" + closing + "`")
 		}
 	}
-}
-
-// suggest names the candidate that is most like word, or else gives the fallback.
-func suggest[T string | []byte](word T, candidates iter.Seq[string], fallback string) string {
-	const longest = 64
-	typed := strings.ToLower(string(word[:min(len(word), longest)]))
-	best, least := "", 2*(len(typed)/3+1)+1
-	for candidate := range candidates {
-		lower := strings.ToLower(candidate[:min(len(candidate), longest)])
-		distance := 2 * levenshtein.ComputeDistance(typed, lower)
-		if len(typed) > 3 && strings.Contains(lower, typed) {
-			distance = min(distance, 3)
-		}
-		if distance < least || distance == least && best != "" && (len(candidate) < len(best) || len(candidate) == len(best) && candidate < best) {
-			best, least = candidate, distance
-		}
-	}
-	if best == "" {
-		return fallback
-	}
-	return "did you mean " + quoted(best) + "?"
 }

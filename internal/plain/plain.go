@@ -1,5 +1,5 @@
-// Package plain keeps text from guests, files and backends from acting on the
-// terminal or shell that it is written to.
+// Package plain turns text from guests, files and backends into plain UTF-8,
+// which does not act on the terminal or shell that it is written to.
 package plain
 
 import (
@@ -11,6 +11,9 @@ import (
 
 // Line spells out, as Go does, every byte that is not a visible character or a space.
 func Line(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
@@ -32,6 +35,14 @@ func Lines(text string) []string {
 		lines = append(lines, Line(strings.TrimRight(line, "\r\n")))
 	}
 	return lines
+}
+
+// Abridged returns the first limit characters of text, with dots after them if it has more.
+func Abridged(text string, limit int) string {
+	if start := fmt.Sprintf("%.*s", limit, text); len(start) < len(text) {
+		return start + "..."
+	}
+	return text
 }
 
 func visible(r rune) bool { return r != utf8.RuneError && strconv.IsGraphic(r) }

@@ -11,10 +11,10 @@ import (
 // simplify yields the program with simpler forms of one statement, the boldest first.
 func simplify(all statements, i int) iter.Seq[statements] {
 	return func(yield func(statements) bool) {
-		scope := pitext.Scope{Data: map[string]pitext.Data{}}
+		var scope pitext.Scope
 		for _, s := range all[:i] {
 			if s.Verb == pitext.Define {
-				scope.Data[s.Names[0]] = s.Arg("data").(pitext.Data)
+				scope.Define(&s)
 			}
 		}
 		for _, s := range simpler(&all[i], scope) {
@@ -90,7 +90,7 @@ func lessData(data pitext.Data, scope pitext.Scope) (values []pitext.Value) {
 	}
 	const short = 40
 	if size := scope.Size(data); len(data) == 1 && data[0].Form == pitext.Named && data[0].Repeat <= 1 {
-		values = append(values, scope.Data[data[0].Name])
+		values = append(values, scope.Named(data[0].Name))
 	} else if len(data.String()) > short {
 		values = append(values, pitext.Data{{Form: pitext.U8, Bytes: []byte{0}, Repeat: size}})
 	}
@@ -110,7 +110,7 @@ func halves(data pitext.Data, scope pitext.Scope) (front, back pitext.Data) {
 		a.Repeat /= 2
 		b.Repeat -= a.Repeat
 	case a.Form == pitext.Named:
-		return halves(scope.Data[a.Name], scope)
+		return halves(scope.Named(a.Name), scope)
 	case a.Form == pitext.Zlib:
 		raw, err := scope.Bytes(data)
 		if half := len(raw) / 8 * 4; err == nil && half > 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/pitext"
+	"github.com/pihost/pihost/internal/plain"
 )
 
 // answer returns the bytes that the call just made left in an output.
@@ -75,7 +76,7 @@ func (m *machine) checkOutputs(s *pitext.Statement) error {
 		}
 		if !bytes.Equal(got, want) {
 			return fail(WrongOutput, "%v gave %s=%s, not %s", s.Verb, p.Name,
-				abridged(pitext.FormatValue(p, pitext.Decode(p, got, m.nameOf))), abridged(pitext.FormatValue(p, output.Value)))
+				plain.Abridged(pitext.FormatValue(p, pitext.Decode(p, got, m.nameOf)), shown), plain.Abridged(pitext.FormatValue(p, output.Value), shown))
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/pitext"
+	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -54,7 +55,7 @@ func (f *File) Stack(site plugins.SiteID) []plugins.Frame {
 		return nil
 	}
 	s := &f.statements[site-1]
-	return []plugins.Frame{{Function: abridged(s.String()), File: f.name, Line: s.Line}}
+	return []plugins.Frame{{Function: plain.Abridged(s.String(), shown), File: f.name, Line: s.Line}}
 }
 
 // Note says where a site is, for a recording of the run.
@@ -62,19 +63,18 @@ func (f *File) Note(site plugins.SiteID) string {
 	return "line " + strconv.Itoa(f.statements[site-1].Line)
 }
 
-func abridged(text string) string {
-	const longest = 200
-	if len(text) > longest {
-		return fmt.Sprintf("%.*s...", longest, text)
-	}
-	return text
-}
+// shown is how much of a statement or a value a message has.
+const shown = 200
 
 // Run makes the file's calls, and returns the finding for the first line that
 // does not go as written, if any does. An error means that the file cannot be run.
 func (f *File) Run(host Host, memory []byte, print func(line string)) (failed *plugins.Finding, err error) {
-	m := &machine{host: host, print: print, names: map[string]*binding{}, copyQueues: map[[2]uint64]uint64{}}
-	m.scope = pitext.Scope{Data: map[string]pitext.Data{}, Address: m.address}
+	names := 0
+	for i := range f.statements {
+		names += len(f.statements[i].Names)
+	}
+	m := &machine{host: host, print: print, names: make(map[string]*binding, names), copyQueues: map[[2]uint64]uint64{}}
+	m.scope.Address = m.address
 	m.heap = newHeap(memory, host.Grow, f.statements)
 	for i := range f.statements {
 		s := &f.statements[i]
@@ -149,7 +149,8 @@ func (m *machine) execute(s *pitext.Statement) error {
 	defer m.heap.endStatement()
 	switch s.Verb {
 	case pitext.Define:
-		m.names[s.Names[0]], m.scope.Data[s.Names[0]] = &binding{}, s.Arg("data").(pitext.Data)
+		m.names[s.Names[0]] = &binding{}
+		m.scope.Define(s)
 		return nil
 	case pitext.Buffer:
 		return m.buffer(s)
