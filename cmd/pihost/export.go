@@ -3,12 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pihost/pihost/internal/exporter"
-	"github.com/pihost/pihost/internal/fix"
+	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/plugins"
 )
@@ -45,7 +45,7 @@ What it cannot keep, and any kernel that you must supply, is listed on stderr an
 }
 
 func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
-	language := exporter.Language(f.to)
+	language := exporter.Language(strings.ToLower(f.to))
 	if language != exporter.CUDA && language != exporter.SYCL {
 		return fmt.Errorf("--to is %q, not cuda or sycl", f.to)
 	}
@@ -56,16 +56,14 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	mode := plugins.SharedMode(f.shared)
-	if mode != plugins.SharedPlain && mode != plugins.SharedManaged {
-		return fmt.Errorf("--shared is %q, not managed or plain", f.shared)
+	mode, err := pitext.CheckOption("shared", f.shared)
+	for i := 0; i < len(f.reverted) && err == nil; i++ {
+		f.reverted[i], err = pitext.CheckOption("revert", f.reverted[i])
 	}
-	for _, name := range f.reverted {
-		if !slices.ContainsFunc(fix.All, func(known fix.Fix) bool { return known.Name == name }) {
-			return fmt.Errorf("there is no fix %q: `pihost fixes` lists them", name)
-		}
+	if err != nil {
+		return err
 	}
-	source, notes, err := exporter.Export(program, language, exporter.Options{PlainShared: mode == plugins.SharedPlain, Reverted: f.reverted})
+	source, notes, err := exporter.Export(program, language, exporter.Options{PlainShared: mode == string(plugins.SharedPlain), Reverted: f.reverted})
 	if err != nil {
 		return inFile(args[0], err)
 	}

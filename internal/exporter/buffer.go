@@ -30,7 +30,7 @@ func (e *exporter) lowerBuffer(call spec.CallID) {
 		e.useDevice()
 		e.note("a command buffer becomes plain commands in the same order, not a graph")
 		b := &commandBuffer{queue: &queue{name: e.identifier("q")}}
-		e.addQueue(b.queue)
+		e.dialect.createQueue(b.queue)
 		e.define(b)
 	case call == spec.EnqueueCommandBuffer:
 		e.enqueueBuffer(object[*commandBuffer](e, e.statement.Get("command_buffer")))
@@ -53,7 +53,7 @@ func (e *exporter) enqueueBuffer(b *commandBuffer) {
 	}
 	q, caption := object[*queue](e, e.statement.Get("queue")), e.caption
 	submit := func(q *queue, name, caption string, work any, after []*event) *event {
-		c := &command{line: e.line, caption: caption, queue: q, work: work, after: after, event: &event{name: name, pending: true}}
+		c := &command{line: e.line, caption: caption, queue: q, work: work, after: after, event: &event{name: name, gate: gate{pending: true}}}
 		e.caption = caption
 		e.submitOrHold(c)
 		return c.event

@@ -74,11 +74,11 @@ func (c *cuda) allocate(m *memory, alignment uint64) {
 	}
 }
 
-func (c *cuda) free(m *memory) {
-	if m.kind == deviceMemory || c.isManaged(m.kind) {
-		c.call("cuMemFree(%s)", m.name)
+func (c *cuda) free(ptr string, kind memoryKind) {
+	if kind == deviceMemory || c.isManaged(kind) {
+		c.call("cuMemFree(%s)", ptr)
 	} else {
-		c.call("cuMemFreeHost((void *)%s)", m.name)
+		c.call("cuMemFreeHost((void *)%s)", ptr)
 	}
 }
 

@@ -5,10 +5,10 @@ package exporter
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/pitext"
+	"github.com/pihost/pihost/internal/plain"
 )
 
 // Language is what a program is exported to.
@@ -40,7 +40,7 @@ type dialect interface {
 	runtime() string
 	createQueue(*queue)
 	allocate(m *memory, alignment uint64)
-	free(*memory)
+	free(ptr string, kind memoryKind)
 	build(*program)
 	createKernel(*kernel)
 	submit(*command)
@@ -69,9 +69,11 @@ type exporter struct {
 	// ordinal is the number of the one device, once it is known.
 	ordinal  *device
 	contexts int
-	queues   []*queue
-	// held are the commands that wait for a user event, in order.
-	held []*command
+	// unfinished has every queue that is so, and perhaps some that no longer are.
+	unfinished []*queue
+	// everHeld are the commands that have waited for a user event, in order, and held counts those that still do.
+	everHeld []*command
+	held     int
 	// unrolled counts the commands that command buffers have become.
 	unrolled int
 }
@@ -94,9 +96,11 @@ func Export(p *pitext.Program, language Language, options Options) (text []byte,
 			return nil, nil, &pitext.Error{Line: e.line, Column: 1, Message: fmt.Sprintf("%v cannot be exported to %s: %s", s.Verb, language, why)}
 		}
 	}
-	for _, c := range e.held {
-		e.line = c.line
-		e.note("left out: it waits for a user event that is never set")
+	for _, c := range e.everHeld {
+		if c.pending {
+			e.line = c.line
+			e.note("left out: it waits for a user event that is never set")
+		}
 	}
 	e.comment("The end: a failure that nothing has waited for shows here.")
 	e.finishAll()
@@ -143,7 +147,7 @@ func (e *exporter) export(s *pitext.Statement) {
 		e.objects[name] = nil
 	}
 	if s.Line != 0 {
-		e.caption = caption(e.line, s)
+		e.caption = fmt.Sprintf("line %d: %s", e.line, plain.Abridged(s.String(), longestComment))
 	}
 	if s.Result == abi.Success && !s.AnyResult {
 		e.lower(s)
@@ -151,11 +155,6 @@ func (e *exporter) export(s *pitext.Statement) {
 		e.lowerFailing(s)
 	}
 	e.caption = ""
-}
-
-func caption(line int, s *pitext.Statement) string {
-	text, _, _ := strings.Cut(s.String(), "\n")
-	return fmt.Sprintf("line %d: %s", line, abridged(text))
 }
 
 // lowerFailing exports a call that may or must fail. The driver has other
@@ -222,8 +221,10 @@ func object[T any](e *exporter, v pitext.Value) T {
 	return found
 }
 
-func (e *exporter) number(name string) uint64 {
-	n, _ := e.statement.Get(name).(pitext.Number)
+func (e *exporter) number(name string) uint64 { return numberOf(e.statement, name) }
+
+func numberOf(s *pitext.Statement, name string) uint64 {
+	n, _ := s.Get(name).(pitext.Number)
 	return uint64(n)
 }
 

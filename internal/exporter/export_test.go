@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -175,6 +177,54 @@ func TestRefusals(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+// code returns the calls in the body of an exported program that match a pattern.
+func code(t *testing.T, language Language, program, pattern string) []string {
+	t.Helper()
+	source, _ := export(t, sample{text: "pi 1\n" + program}, language)
+	_, body, _ := strings.Cut(string(source), "static void run(void)")
+	return regexp.MustCompile(pattern).FindAllString(body, -1)
+}
+
+func TestHeldCommandsAreWrittenWhereTheyAreFreed(t *testing.T) {
+	const program = `p = piextUSMDeviceAlloc(4)
+serial = piQueueCreate()
+u = pihostUserEventCreate()
+v = pihostUserEventCreate()
+a = piextUSMEnqueueMemset(p, 1, 4, wait_list=v)
+piextUSMEnqueueMemset(serial, p, 2, 4, wait_list=u)
+piextUSMEnqueueMemset(serial, p, 3, 4)
+piextUSMEnqueueMemset(serial, p, 4, 4, wait_list=[a, a])
+piextUSMEnqueueMemset(p, 5, 4)
+piEnqueueEventsWaitWithBarrier()
+piextUSMEnqueueMemset(p, 6, 4)
+piEventSetStatus(u, COMPLETE)
+piextUSMEnqueueMemset(serial, p, 7, 4)
+piEventSetStatus(v, COMPLETE)
+piextUSMEnqueueMemset(p, 8, 4)
+`
+	if got := strings.ReplaceAll(strings.Join(code(t, CUDA, program, `\(mem_p, \d`), ""), "(mem_p, ", ""); got != "52314678" {
+		t.Errorf("the values are written in the order %s", got)
+	}
+}
+
+func TestAFreeWaitsOnlyForQueuesInUse(t *testing.T) {
+	var program string
+	for i := range 10 {
+		program += fmt.Sprintf("q%d = piQueueCreate()\np%[1]d = piextUSMDeviceAlloc(4)\npiextUSMEnqueueMemset(q%[1]d, p%[1]d, 1, 4)\npiextUSMFree(p%[1]d)\n", i)
+	}
+	if waits := code(t, SYCL, program, `q_q\d->wait`); len(waits) != 10 {
+		t.Errorf("ten commands have the waits %q", waits)
+	}
+}
+
+func TestAFreeKeepsItsOffset(t *testing.T) {
+	for _, language := range []Language{CUDA, SYCL} {
+		if frees := code(t, language, "p = piextUSMDeviceAlloc(8)\npiextUSMFree(p+4)", `ree\(\(mem_p \+4\)`); len(frees) != 1 {
+			t.Errorf("%s does not free p+4", language)
 		}
 	}
 }

@@ -47,11 +47,6 @@ func bufferRegions(p *pitext.Program) map[*pitext.Statement]*memory {
 	return regions
 }
 
-func numberOf(s *pitext.Statement, name string) uint64 {
-	n, _ := s.Get(name).(pitext.Number)
-	return uint64(n)
-}
-
 func (e *exporter) buffer(s *pitext.Statement) {
 	m := &memory{name: e.identifier("mem"), size: e.number("size")}
 	e.declare("Ptr " + m.name)
@@ -99,12 +94,16 @@ func (e *exporter) free() {
 	if ref, named := ptr.(pitext.Ref); !named || e.objects[ref.Name] == nil || e.fails() {
 		return
 	}
-	if len(e.held) > 0 {
+	m := e.memory(ptr)
+	if m.kind == guestMemory {
+		refuse("a buffer cannot be freed")
+	}
+	if e.held > 0 {
 		e.note("the free is left out, since earlier commands wait for a user event")
 		return
 	}
 	e.finishAll()
-	e.dialect.free(e.memory(ptr))
+	e.dialect.free(e.pointer(ptr), m.kind)
 }
 
 func (e *exporter) memory(v pitext.Value) *memory { return object[*memory](e, v) }

@@ -11,8 +11,9 @@ import (
 type queue struct {
 	name               string
 	inOrder, profiling bool
-	// held counts its commands that wait for a user event, and heldBarriers the barriers among them.
-	held, heldBarriers int
+	held               heldInQueue
+	// unfinished says that it has had a command since the program last waited for all of it.
+	unfinished bool
 
 	// These are for CUDA. barrier is the last one's event.
 	streams []*stream
@@ -22,12 +23,10 @@ type queue struct {
 
 type event struct {
 	name string
-	// user marks one that the program sets. Neither language has those, so the commands
-	// that wait for one are written where it is set, which is when pihost submits them.
+	// user marks one that the program sets.
 	user bool
-	// pending says that it is not set yet, or that its command is held.
-	pending bool
-	stream  *stream
+	gate
+	stream *stream
 }
 
 // isReal reports whether the exported program has a variable for the event.
@@ -48,6 +47,10 @@ type command struct {
 	work              any
 	// event is nil if the line asks for none.
 	event *event
+
+	// If it is held, behind counts the gates before it, and place orders it among the others.
+	gate
+	behind, place int
 }
 
 func (e *exporter) createQueue(call spec.CallID) {
@@ -64,13 +67,8 @@ func (e *exporter) createQueue(call spec.CallID) {
 		return
 	}
 	q := &queue{name: e.identifier("q"), inOrder: flags&abi.QueueOutOfOrderExecModeEnable == 0, profiling: flags&abi.QueueProfilingEnable != 0}
-	e.addQueue(q)
-	e.define(q)
-}
-
-func (e *exporter) addQueue(q *queue) {
 	e.dialect.createQueue(q)
-	e.queues = append(e.queues, q)
+	e.define(q)
 }
 
 func (e *exporter) events(name string) (events []*event) {
@@ -92,7 +90,7 @@ func (e *exporter) enqueue(call spec.CallID) {
 	}
 	blocking := e.number("blocking") != 0
 	if len(s.Names) > 0 || blocking || c.barrier {
-		c.event = &event{name: e.identifier("ev"), pending: true}
+		c.event = &event{name: e.identifier("ev"), gate: gate{pending: true}}
 		e.define(c.event)
 	}
 	if e.submitOrHold(c); blocking {
@@ -100,40 +98,13 @@ func (e *exporter) enqueue(call spec.CallID) {
 	}
 }
 
-func (e *exporter) submitOrHold(c *command) {
-	q := c.queue
-	if slices.ContainsFunc(c.after, func(e *event) bool { return e.pending }) || q.heldBarriers > 0 || q.held > 0 && (q.inOrder || c.afterAll) {
-		if e.fails() {
-			refuse("it waits for a user event")
-		}
-		e.held = append(e.held, c)
-		if q.held++; c.barrier {
-			q.heldBarriers++
-		}
-		return
-	}
+func (e *exporter) submit(c *command) {
 	c.after = slices.DeleteFunc(c.after, func(e *event) bool { return e.user })
 	if e.dialect.submit(c); c.event != nil {
 		c.event.pending = false
 	}
-}
-
-func (e *exporter) setStatus() {
-	if e.fails() {
-		return
-	}
-	if e.number("status") != uint64(abi.EventComplete) {
-		refuse("a user event that fails has no counterpart")
-	}
-	object[*event](e, e.statement.Get("event")).pending = false
-	held := e.held
-	e.held = nil
-	for _, c := range held {
-		c.queue.held, c.queue.heldBarriers = 0, 0
-	}
-	for _, c := range held {
-		e.caption = c.caption + ", held back until here"
-		e.submitOrHold(c)
+	if !c.queue.unfinished {
+		c.queue.unfinished, e.unfinished = true, append(e.unfinished, c.queue)
 	}
 }
 
@@ -144,14 +115,19 @@ func (e *exporter) wait(done *event) {
 }
 
 func (e *exporter) finish(q *queue) {
-	if q.held > 0 {
+	if q.held.count > 0 {
 		refuse("it waits for a user event that is not set")
 	}
 	e.dialect.finish(q)
+	q.unfinished = false
 }
 
 func (e *exporter) finishAll() {
-	for _, q := range e.queues {
-		e.dialect.finish(q)
+	for _, q := range e.unfinished {
+		if q.unfinished {
+			e.dialect.finish(q)
+		}
+		q.unfinished = false
 	}
+	e.unfinished = nil
 }

@@ -64,13 +64,8 @@ func comment(text string) string {
 	return "// " + strings.TrimRight(text, `\ `) + "\n"
 }
 
-func abridged(text string) string {
-	const longest = 160
-	if len(text) > longest {
-		return fmt.Sprintf("%.*s...", longest, text)
-	}
-	return text
-}
+// longestComment is how much of a statement or a name a comment has.
+const longestComment = 160
 
 // quote returns a string literal, with no trigraph or [directive] in it, on as many lines as it needs.
 func quote(raw []byte) string {

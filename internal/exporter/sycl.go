@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/plain"
 )
 
 //go:embed runtime/sycl.txt
@@ -41,7 +42,7 @@ func (s sycl) allocate(m *memory, alignment uint64) {
 	s.printf("%s = new_usm(sycl::usm::alloc::%s, %dULL, %d);", m.name, kind, m.size, alignment)
 }
 
-func (s sycl) free(m *memory) { s.printf("sycl::free(%s, *side);", m.name) }
+func (s sycl) free(ptr string, _ memoryKind) { s.printf("sycl::free(%s, *side);", ptr) }
 
 func (s sycl) build(*program)       {}
 func (s sycl) createKernel(*kernel) {}
@@ -178,7 +179,7 @@ func (s sycl) askFor(w launchWork) {
 		params, names = append(params, fmt.Sprintf("class T%d", i)), append(names, fmt.Sprintf("T%d arg%[1]d", i))
 		described = append(described, a.String())
 	}
-	need := fmt.Sprintf("write the body of %s, for the PTX kernel %s. It gets %s", w.kernel.name, abridged(w.kernel.entry), strings.Join(described, ", "))
+	need := fmt.Sprintf("write the body of %s, for the PTX kernel %s. It gets %s", w.kernel.name, plain.Abridged(w.kernel.entry, longestComment), strings.Join(described, ", "))
 	s.note("%s", need)
 	fmt.Fprintf(&s.declarations, "\n%stemplate <%s>\nstatic void %s(%s) {\n#error \"write this kernel in SYCL: PTX cannot be exported\"\n}\n\n",
 		comment("To do: "+need+"."), strings.Join(params, ", "), w.kernel.name, strings.Join(names, ", "))
