@@ -61,7 +61,7 @@ const inOrderGuess = "so it is taken as in order, which is legal for either kind
 func (m *importer) createQueue(verb pitext.Verb) string {
 	q := &object{context: m.context(m.address("context")), name: m.newName("queue"), references: 1}
 	var flags abi.QueueFlags
-	switch text := m.c.args["flags"].text; {
+	switch text := m.c.arg("flags").text; {
 	case verb == pitext.Verb(spec.QueueCreateWithProperties):
 		m.guess("the log does not show a queue's properties, " + inOrderGuess)
 	case m.c.isPI:
@@ -133,7 +133,7 @@ const maxGuessedEvents = 256
 // waitList returns the events of a list that the program has.
 func (m *importer) waitList(name string) (list pitext.List) {
 	count := m.number("num_events")
-	shown := m.c.args[name].items
+	shown := m.c.arg(name).items
 	shown = shown[:min(uint64(len(shown)), count)]
 	for _, item := range shown {
 		if e := m.events[address(item)]; e != nil && e.references > 0 {
@@ -206,7 +206,7 @@ func (m *importer) advice(p *pitext.Param) uint64 {
 	const firstNamed, lastNamed, lastRaw = 101, 110, 6
 	switch n := uint64(uint32(m.number("advice"))); {
 	case !m.c.isPI:
-		return m.flags(m.c.args["advice"].text, "UR_USM_ADVICE_FLAG_", p)
+		return m.flags(m.c.arg("advice").text, "UR_USM_ADVICE_FLAG_", p)
 	case n >= firstNamed && n <= lastNamed:
 		m.guess("advice from 101 to 110 is taken in PI's numbering of 2022")
 		return 1 << (n - firstNamed)
@@ -219,7 +219,7 @@ func (m *importer) advice(p *pitext.Param) uint64 {
 }
 
 func (m *importer) createKernel(pitext.Verb) string {
-	m.kernels[m.c.out] = fmt.Sprintf("%.200s", m.c.args["name"].first())
+	m.kernels[m.c.out] = fmt.Sprintf("%.200s", m.c.arg("name").first())
 	return "a log holds no code, so only the kernel's name is kept"
 }
 
@@ -237,7 +237,7 @@ func (m *importer) launch(verb pitext.Verb) string {
 	}
 	dims := min(max(m.number("work_dim"), 1), 3)
 	sizes := func(name string) (list pitext.List) {
-		size, shown := parseNumber(m.c.args[name].first())
+		size, shown := parseNumber(m.c.arg(name).first())
 		switch {
 		case !shown && name == "local_size":
 			if m.address(name) != 0 {
@@ -275,7 +275,7 @@ func (m *importer) wait(verb pitext.Verb) string {
 // poll keeps the query that finds an event complete, since that orders what follows.
 func (m *importer) poll(verb pitext.Verb) string {
 	e := m.events[m.address("event")]
-	if e == nil || e.references == 0 || m.c.args["value"].first() != "UR_EVENT_STATUS_COMPLETE" {
+	if e == nil || e.references == 0 || m.c.arg("value").first() != "UR_EVENT_STATUS_COMPLETE" {
 		return "a query"
 	}
 	s := m.statement(verb, args{"event": pitext.Ref{Name: e.name}, "key": pitext.Number(abi.EventInfoCommandExecutionStatus), "size": nil})

@@ -10,55 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/pitext"
+	"github.com/pihost/pihost/internal/plain"
 )
 
 // MaxLogSize is the largest log that Import takes.
 const MaxLogSize = 1 << 30
-
-// Note is a guess or an omission, with the log's lines at which it was made.
-type Note struct {
-	Text  string
-	Lines []int
-}
-
-func (n *Note) String() string {
-	const shown = 3
-	lines := strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Lines[:min(len(n.Lines), shown)]), "[]"), " ", ", ")
-	switch more := len(n.Lines) - shown; {
-	case more > 0:
-		return fmt.Sprintf("%s (lines %s and %d more)", n.Text, lines, more)
-	case len(n.Lines) > 1:
-		return fmt.Sprintf("%s (lines %s)", n.Text, lines)
-	}
-	return fmt.Sprintf("%s (line %s)", n.Text, lines)
-}
-
-// Imported is a log as a program.
-type Imported struct {
-	Program          pitext.Program
-	Guesses, LeftOut []*Note
-}
-
-// Report lists the guesses and the calls that were left out. It holds text from the log.
-func (i *Imported) Report() string {
-	var text strings.Builder
-	list := func(title string, notes []*Note) {
-		if len(notes) > 0 {
-			text.WriteString("\n" + title)
-		}
-		for _, note := range notes {
-			text.WriteString("\n  " + note.String())
-		}
-	}
-	list("Guessed:", i.Guesses)
-	list("Left out:", i.LeftOut)
-	return strings.TrimPrefix(text.String(), "\n")
-}
 
 type importer struct {
 	Imported
@@ -90,12 +48,11 @@ func Import(log []byte) (*Imported, error) {
 	if len(log) > MaxLogSize {
 		return nil, fmt.Errorf("the log is over the limit of %d GiB: keep only its end", MaxLogSize>>30)
 	}
-	log, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), log) // it replaces what it cannot decode
 	m := &importer{
 		notes: map[string]*Note{}, lastFailure: -1, counts: map[string]int{}, memory: newMemoryMap(),
 		contexts: map[uint64]string{}, queues: map[uint64]*object{}, events: map[uint64]*object{}, kernels: map[uint64]string{},
 	}
-	for c := range calls(string(log)) {
+	for c := range calls(string(plain.Decode(log))) {
 		if m.c.line == 0 {
 			m.isPI = c.isPI
 		}
@@ -112,27 +69,6 @@ func Import(log []byte) (*Imported, error) {
 	}
 	m.Program.Statements = m.memory.complete(m.Program.Statements)
 	return &m.Imported, nil
-}
-
-func (m *importer) note(list *[]*Note, text string) {
-	n := m.notes[text]
-	if n == nil {
-		n = &Note{Text: text}
-		m.notes[text], *list = n, append(*list, n)
-	}
-	if len(n.Lines) == 0 || n.Lines[len(n.Lines)-1] != m.c.line {
-		n.Lines = append(n.Lines, m.c.line)
-	}
-}
-
-func (m *importer) guess(text string) { m.note(&m.Guesses, text) }
-
-func (m *importer) leaveOut(why string) {
-	name := m.c.logged
-	if m.c.failed() {
-		name += ", which gave " + m.c.shortResult()
-	}
-	m.note(&m.LeftOut, name+": "+why)
 }
 
 func (c *call) failed() bool {
@@ -177,13 +113,15 @@ var numberParams = []string{"size", "width", "height", "pitch", "dst_pitch", "sr
 // unreadable returns an argument that a cut or an edit has spoiled, if there is one.
 func (m *importer) unreadable(verb pitext.Verb) string {
 	for _, p := range verb.Params() {
-		text := m.c.args[p.Name].text
-		_, isNumber := parseNumber(text)
-		isNull := strings.Trim(text, "<>") == "nullptr" || text != "" && strings.Trim(text, "0x") == ""
-		switch {
+		readable := true
+		switch text := m.c.arg(p.Name).text; {
 		case p.Mode == spec.Out:
-		case p.Required && slices.Contains(numberParams, p.Name) && !isNumber,
-			(p.Shape == pitext.IsPointer || p.Name == "queue") && address(text) == 0 && !isNull:
+		case p.Required && slices.Contains(numberParams, p.Name):
+			_, readable = parseNumber(text)
+		case p.Shape == pitext.IsPointer, p.Name == "queue":
+			readable = address(text) != 0 || text == "nullptr" || text != "" && strings.Trim(text, "0x") == ""
+		}
+		if !readable {
 			return p.Name
 		}
 	}
@@ -191,24 +129,25 @@ func (m *importer) unreadable(verb pitext.Verb) string {
 }
 
 func parseNumber(text string) (uint64, bool) {
-	if truth, err := strconv.ParseBool(text); err == nil && truth {
+	switch {
+	case text == "", text == "false":
+		return 0, text != ""
+	case text == "true":
 		return 1, true
-	} else if err == nil {
-		return 0, true
-	}
-	if signed, err := strconv.ParseInt(text, 0, 64); err == nil {
-		return uint64(signed), true
+	case text[0] == '-':
+		n, err := strconv.ParseInt(text, 0, 64)
+		return uint64(n), err == nil
 	}
 	n, err := strconv.ParseUint(text, 0, 64)
 	return n, err == nil
 }
 
 func (m *importer) number(name string) uint64 {
-	n, _ := parseNumber(m.c.args[name].text)
+	n, _ := parseNumber(m.c.arg(name).text)
 	return n
 }
 
-func (m *importer) address(name string) uint64 { return address(m.c.args[name].text) }
+func (m *importer) address(name string) uint64 { return address(m.c.arg(name).text) }
 
 // newName returns prefix1, prefix2 and so on. The first context and queue are the implied ones.
 func (m *importer) newName(prefix string) string {
@@ -220,7 +159,7 @@ func (m *importer) newName(prefix string) string {
 
 // statement builds a line from args and the call's numbers, with no argument that is the default.
 func (m *importer) statement(verb pitext.Verb, args map[string]pitext.Value) pitext.Statement {
-	s := pitext.Statement{Verb: verb}
+	s := pitext.Statement{Verb: verb, Args: make([]pitext.Arg, 0, len(args)+1)}
 	for _, p := range verb.Params() {
 		v, given := args[p.Name]
 		if !given && p.Mode != spec.Out && slices.Contains(numberParams, p.Name) {
@@ -237,6 +176,10 @@ func (m *importer) statement(verb pitext.Verb, args map[string]pitext.Value) pit
 func (m *importer) add(name string, s pitext.Statement) int {
 	if name != "" {
 		s.Names = []string{name}
+	}
+	// append alone would grow a long list by only a quarter, and so copy it many times.
+	if all := m.Program.Statements; len(all) == cap(all) {
+		m.Program.Statements = slices.Grow(all, len(all))
 	}
 	m.Program.Statements = append(m.Program.Statements, s)
 	return len(m.Program.Statements) - 1

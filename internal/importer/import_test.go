@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"encoding/json"
 	"fmt"
 	"html"
 	"os"
@@ -97,6 +98,11 @@ func replaced(pattern, with string) func(string) string {
 	return func(log string) string { return regexp.MustCompile(pattern).ReplaceAllString(log, with) }
 }
 
+func inJSON(text string) string {
+	encoded, _ := json.Marshal(text)
+	return string(encoded)
+}
+
 func TestPastedLogsReadLikeCleanOnes(t *testing.T) {
 	wrapped := replaced(`(?m)(.{70})`, "$1\n")
 	changes := map[string]func(string) string{
@@ -115,6 +121,14 @@ func TestPastedLogsReadLikeCleanOnes(t *testing.T) {
 		"one line a call":  replaced(`---> \w+\n +<---`, "--->"),
 		"wrapped":          wrapped,
 		"wrapped in ctest": func(log string) string { return prefixed("12: ")(wrapped(log)) },
+		"borders":          eachLine(func(line string) string { return "│" + line + "   │" }),
+		"cat -v":           eachLine(func(line string) string { return "^[[0m" + line + "^[[0m^M" }),
+		"rendered":         replaced("<unknown>", ""),
+		"escaped Markdown": replaced(`[_<>*\[\]]`, `\$0`),
+		"dashes":           strings.NewReplacer("--->", "—>", "<---", "<—").Replace,
+		"JSON lines":       eachLine(func(line string) string { return `{"log":` + inJSON(line+"\n") + `,"stream":"stdout"}` }),
+		"a JSON string":    inJSON,
+		"UR lines joined":  replaced(`\n( +(--->|<---) ur)`, "$1"),
 		"UTF-16": func(log string) string {
 			encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log)
 			return encoded

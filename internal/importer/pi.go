@@ -19,13 +19,15 @@ type piRecord struct {
 }
 
 func (r *piRecord) add(line string) bool {
-	line = strings.TrimSpace(line)
+	// Markdown takes <unknown> for a tag, and leaves only the colon.
+	if line = strings.TrimSpace(line); strings.HasPrefix(line, ":") {
+		line = "<unknown> " + line
+	}
 	kind, text, typed := cutLast(line, " :")
 	kind = strings.TrimRight(kind, " *")
 	kind = kind[strings.LastIndexAny(kind, " ]")+1:]
-	text = strings.TrimSpace(text)
 	pointer, behind, _ := strings.Cut(text, "[")
-	v := value{text: strings.TrimSpace(pointer), items: []string{word(strings.TrimSpace(behind))}}
+	v := value{text: token(pointer), items: []string{token(behind)}}
 	switch _, text, isText := strings.Cut(line, "char *>:"); {
 	case r.result != "":
 		if typed && strings.Contains(line, "[out]") {
@@ -33,7 +35,7 @@ func (r *piRecord) add(line string) bool {
 		}
 	case isText:
 		r.args = append(r.args, value{items: []string{strings.TrimSpace(text)}})
-	case strings.HasSuffix(line, "<nullptr>") && !typed:
+	case strings.Contains(line, "<nullptr>") && !typed:
 		r.args = append(r.args, value{text: "0"})
 	case !typed:
 	case kind == "pi_result":
@@ -44,23 +46,23 @@ func (r *piRecord) add(line string) bool {
 	return true
 }
 
-func cutLast(text, separator string) (before, after string, found bool) {
-	if i := strings.LastIndex(text, separator); i >= 0 {
-		return text[:i], text[i+len(separator):], true
-	}
-	return text, "", false
+// token returns the number or name that text starts with. A paste may have left anything after it.
+func token(text string) string {
+	text = strings.TrimLeft(text, " <")
+	digits := strings.TrimPrefix(text, "-")
+	return text[:len(text)-len(digits)+len(word(digits))]
 }
 
 // piAliases are names that PI had for a while.
 var piAliases = map[string]string{"piextQueueCreate2": "piextQueueCreate", "piextQueueCreateEx": "piextQueueCreate"}
 
 func (r *piRecord) call() call {
-	c := call{line: r.line, logged: r.name, name: cmp.Or(piAliases[r.name], r.name), isPI: true, result: r.result, args: map[string]value{}}
+	c := call{line: r.line, logged: r.name, name: cmp.Or(piAliases[r.name], r.name), isPI: true, result: r.result}
 	verb, known := pitext.Lookup(c.name)
 	if !known {
 		// Every command starts with its queue, and ends with its wait list and its event.
 		if n := len(r.args); n > 3 && isCommand(c.name) {
-			c.args = map[string]value{"queue": r.args[0], "num_events": r.args[n-3], "wait_list": r.args[n-2]}
+			c.args = []field{{"queue", r.args[0]}, {"num_events", r.args[n-3]}, {"wait_list", r.args[n-2]}}
 			c.out = address(r.outs[r.args[n-1].text])
 		}
 		return c
@@ -74,7 +76,7 @@ func (r *piRecord) call() call {
 			continue
 		}
 		if arg := r.args[count-1]; p.Mode != spec.Out {
-			c.args[p.Name] = arg
+			c.args = append(c.args, field{p.Name, arg})
 		} else if named := verb.Named(); named != nil && named.Name == p.Name {
 			c.out = address(r.outs[arg.text])
 		}

@@ -1,9 +1,7 @@
 package importer
 
 import (
-	"html"
 	"iter"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -14,13 +12,28 @@ type call struct {
 	// logged is its name in the log, and name that of PI's call.
 	logged, name string
 	isPI         bool
-	args         map[string]value
+	args         []field
 	// out is the handle or pointer that it gave.
 	out uint64
 	// result is empty if the log ends inside the call.
 	result string
 	// damage says why its arguments cannot be read.
 	damage string
+}
+
+type field struct {
+	name string
+	value
+}
+
+// arg returns the first argument of that name, or an empty one.
+func (c *call) arg(name string) value {
+	for i := range c.args {
+		if c.args[i].name == name {
+			return c.args[i].value
+		}
+	}
+	return value{}
 }
 
 // value is an argument, with what the log shows behind it if it is a pointer.
@@ -31,6 +44,9 @@ type value struct {
 
 // address reads a pointer or handle, which Windows prints with no prefix. Anything else is null.
 func address(text string) uint64 {
+	if text == "" {
+		return 0
+	}
 	n, _ := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 64)
 	return n
 }
@@ -49,34 +65,20 @@ type record interface {
 	call() call
 }
 
-var (
-	colour = regexp.MustCompile(`\x1b?\[[\d;]*m|\x1b\[[\d;]*[A-Za-z]`)
-	// Browsers and mail turn spaces into others, and terminals leave carriage returns.
-	spaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", "\t", " ", "\r\n", "\n", "\r", "\n")
-)
-
 // calls yields the records of a log, and passes over whatever else it holds.
 func calls(log string) iter.Seq[call] {
 	return func(yield func(call) bool) {
 		var open record
-		number, previous := 0, ""
-		for line := range strings.Lines(spaces.Replace(log)) {
-			number++
-			if strings.Contains(line, "\x1b") {
-				line = colour.ReplaceAllString(line, "")
-			}
-			if strings.Contains(line, "&") {
-				line = html.UnescapeString(line)
-			}
+		for number, line := range lines(log) {
 			name, rest, returns := opening(line)
 			if name != "" {
 				// Newer UR logs name a call before it, and again with its arguments after it.
 				ur, isUR := open.(*urRecord)
-				isSameCall := isUR && returns && name == previous && !ur.hasFields()
+				isSameCall := isUR && returns && name == ur.name && !ur.hasFields()
 				if open != nil && !isSameCall && !yield(open.call()) {
 					return
 				}
-				if open, line, previous = (&urRecord{line: number, name: name}), rest, name; name[0] == 'p' {
+				if open, line = (&urRecord{line: number, name: name}), rest; name[0] == 'p' {
 					open = &piRecord{line: number, name: name}
 				}
 			}
@@ -120,4 +122,11 @@ func word(text string) string {
 		}
 	}
 	return text
+}
+
+func cutLast(text, separator string) (before, after string, found bool) {
+	if i := strings.LastIndex(text, separator); i >= 0 {
+		return text[:i], text[i+len(separator):], true
+	}
+	return text, "", false
 }

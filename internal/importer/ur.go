@@ -1,8 +1,10 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pihost/pihost/abi/spec"
@@ -32,18 +34,18 @@ func (r *urRecord) add(line string) bool {
 	} else if r.lines > 1 {
 		line = line[len(linePrefix.FindString(line)):]
 	}
+	r.text = slices.Grow(r.text, len(line))
 	for i := range len(line) {
 		if line[i] > ' ' {
 			r.text = append(r.text, line[i])
 		}
 	}
 	const tail = 100
-	ending := string(r.text[max(0, len(r.text)-tail):])
-	ended := strings.Contains(ending, "->UR_RESULT_") && strings.HasSuffix(ending, ";")
+	ended := bytes.HasSuffix(r.text, []byte(";")) && bytes.Contains(r.text[max(0, len(r.text)-tail):], []byte("->UR_RESULT_"))
 	return !ended && r.lines < maxURLines
 }
 
-func (r *urRecord) hasFields() bool { return strings.Contains(string(r.text), "(.") }
+func (r *urRecord) hasFields() bool { return bytes.Contains(r.text, []byte("(.")) }
 
 // urCalls has PI's call for each of UR's that has another name.
 var urCalls = map[string]spec.CallID{
@@ -69,7 +71,7 @@ var urFields = map[string]string{
 }
 
 func (r *urRecord) call() call {
-	c := call{line: r.line, logged: r.name, name: r.name, args: map[string]value{}}
+	c := call{line: r.line, logged: r.name, name: r.name}
 	id, known := urCalls[r.name]
 	if known {
 		c.name = id.String()
@@ -82,17 +84,17 @@ func (r *urRecord) call() call {
 		return c
 	}
 	// The fields of nested structures stand beside the arguments. Their types are not needed, and may be wrong.
-	for field := range strings.SplitSeq(text, ".") {
-		name, text, isField := strings.Cut(field, "=")
-		name = cmp.Or(urFields[name], name)
-		if _, seen := c.args[name]; isField && !seen {
-			c.args[name] = urValue(text)
+	c.args = make([]field, 0, strings.Count(text, "="))
+	for written := range strings.SplitSeq(text, ".") {
+		name, text, isField := strings.Cut(written, "=")
+		if isField {
+			c.args = append(c.args, field{cmp.Or(urFields[name], name), urValue(text)})
 		}
 	}
 	if id == spec.EventsWait {
-		c.args["events"] = c.args["wait_list"]
+		c.args = append(c.args, field{"events", c.arg("wait_list")})
 	}
-	c.out = address(c.args["out"].first())
+	c.out = address(c.arg("out").first())
 	return c
 }
 
