@@ -33,8 +33,6 @@ type Case struct {
 	Name   string
 	Expect Ending
 
-	// source is the description, or the bare guest.
-	source       string
 	guest, stdin file
 	args, env    []string
 	reverted     []string

@@ -10,8 +10,7 @@ import (
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/aspects"
-	"github.com/pihost/pihost/internal/fix"
-	"github.com/pihost/pihost/internal/inject"
+	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/internal/tomlfile"
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/mock/profile"
@@ -66,7 +65,7 @@ func casesOf(source file, text []byte) ([]Case, error) {
 		return nil, err
 	}
 	stem := trimSuffix(trimSuffix(source.name, ".toml"), ".test")
-	base := Case{Name: source.sibling(stem).path(), Expect: Passed, source: source.path(), guest: source.sibling(stem + guestSuffix)}
+	base := Case{Name: source.sibling(stem).path(), Expect: Passed, guest: source.sibling(stem + guestSuffix)}
 	if text := source.sibling(stem + textSuffix); base.guest.check() != nil && text.check() == nil {
 		base.guest = text
 	}
@@ -130,13 +129,13 @@ func (s *section) apply(from settings, c *Case) error {
 	set(&c.guest, from.Guest, func(name string) file { return s.file("guest", name) })
 	set(&c.stdin, from.Stdin, func(name string) file { return s.file("stdin", name) })
 	c.sync = cmp.Or(from.Sync, c.sync)
-	set(&c.shared, from.Shared, s.sharedMode)
+	set(&c.shared, from.Shared, func(mode string) plugins.SharedMode { return plugins.SharedMode(s.option("shared")("shared", mode)) })
 	set(&c.timeout, from.Timeout, s.timeout)
 	set(&c.Expect, from.Expect, s.ending)
 	setList(&c.args, from.Args, "args", s.argument)
 	setList(&c.env, from.Env, "env", s.variable)
-	setList(&c.reverted, from.Revert, "revert", s.fix)
-	setList(&c.inject, from.Inject, "inject", s.injection)
+	setList(&c.reverted, from.Revert, "revert", s.option("revert"))
+	setList(&c.inject, from.Inject, "inject", s.option("inject"))
 	setList(&c.output, from.Output, "output", s.output)
 	if from.Profiles != nil || from.Backends != nil {
 		c.profiles, c.backends = nil, from.Backends
@@ -204,10 +203,6 @@ func (s *section) timeout(text string) time.Duration {
 	return limit
 }
 
-func (s *section) sharedMode(text string) plugins.SharedMode {
-	return plugins.SharedMode(s.choice("shared", text, string(plugins.SharedPlain), string(plugins.SharedManaged)))
-}
-
 func (s *section) ending(text string) Ending {
 	return Ending(s.choice("expect", text, string(Passed), string(Failed), string(Trapped), string(Faulted), string(TimedOut), string(BackendDied)))
 }
@@ -226,18 +221,13 @@ func (s *section) variable(key, text string) string {
 	return s.argument(key, text)
 }
 
-func (s *section) fix(key, name string) string {
-	var names []string
-	for _, f := range fix.All {
-		names = append(names, f.Name)
+// option reads the values of a key that is also an option of the text form.
+func (s *section) option(name string) func(key, value string) string {
+	return func(key, value string) string {
+		value, err := pitext.CheckOption(name, value)
+		s.refuse(key, err)
+		return value
 	}
-	return s.choice(key, name, names...)
-}
-
-func (s *section) injection(key, spec string) string {
-	_, err := inject.Parse(spec)
-	s.refuse(key, err)
-	return spec
 }
 
 func (s *section) output(key, text string) string {

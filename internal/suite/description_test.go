@@ -62,7 +62,7 @@ func TestCasesStartFromTheTop(t *testing.T) {
 	inFolder(t, map[string]string{"t/x.test.toml": cleanDescription, "t/x.wasm": ""})
 	cases := mustLoad(t, "t")
 	first := Case{
-		Name: "t/x:first", Expect: Passed, source: "t/x.test.toml", guest: file{folder: "t", name: "x.wasm"},
+		Name: "t/x:first", Expect: Passed, guest: file{folder: "t", name: "x.wasm"},
 		args: []string{"Keep Case"}, timeout: 2 * time.Second, backends: []string{"cuda"}, requires: abi.AspectUSMHostAllocations,
 	}
 	gh200, _ := profileTarget("gh200")
@@ -94,12 +94,17 @@ func TestMistakesNameTheLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	for text, want := range map[string]string{
-		`expcet = "fail"`:                   `line 2: unknown key "expcet"`,
+		`expcet = "fail"`:                   `line 2: unknown key "expcet": did you mean "expect"?`,
+		"[[case]]\nnmae = 'x'":              `line 3: unknown key "case.nmae": did you mean "name"?`,
+		"[[cases]]":                         `line 2: unknown key "cases": did you mean "case"?`,
+		"case = [{colour = 1}]":             `the keys here are `,
+		`expect = fail`:                     "line 2: this is not a value: put text in straight quotes",
+		`expect = “fail”`:                   "line 2: this is not a value: put text in straight quotes",
 		`expect = "crash"`:                  `line 2: "crash" is not one of pass, fail,`,
 		`timeout = 30`:                      "line 2: timeout takes text in quotes",
 		`timeout = "30"`:                    `line 2: "30" is not a time limit`,
 		`revert = "advice-reset"`:           "line 2: revert takes a list",
-		"revert = [\n'advice']":             `line 3: "advice" is not one of hint-concurrent-access,`,
+		"revert = [\n'advice']":             `line 3: there is no fix "advice": did you mean "advice-reset"?`,
 		`inject = ["abort"]`:                "line 2: ",
 		`env = ["X"]`:                       `line 2: "X" is not NAME=VALUE`,
 		`args = ["\u0000"]`:                 "holds a NUL",
@@ -128,7 +133,7 @@ func TestLoadFindsEachTestOnce(t *testing.T) {
 		"t/a.wasm": "", "t/sub/C.WASM": "", "t/._a.wasm": "", "t/.git/x.wasm": "", "t/profile.toml": "not a test",
 	})
 	var names []string
-	for _, c := range mustLoad(t, "t/", "./t/a.wasm", "t/b.test.toml") {
+	for _, c := range mustLoad(t, "t/", "./t/a.wasm", "t/sub/used.wasm", "t/b.test.toml") {
 		names = append(names, c.Name)
 	}
 	if want := []string{"t/a.wasm", "t/b", "t/sub/C.WASM"}; !slices.Equal(names, want) {

@@ -1,16 +1,13 @@
 package suite
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/internal/tomlfile"
 	"github.com/pihost/pihost/testdata/regressions"
 )
@@ -43,70 +40,37 @@ func Builtin() ([]Case, error) {
 }
 
 // Load returns the tests at paths: descriptions, bare guests, and folders of
-// both. In a folder, a guest that a description uses is no test by itself.
+// both. A guest that one of the descriptions uses is no test by itself.
 func Load(paths []string) ([]Case, error) {
-	var cases []Case
-	seen := map[string]bool{}
+	var files []string
 	for _, path := range paths {
-		found, err := loadPath(filepath.Clean(path))
+		found, err := filesAt(filepath.Clean(path))
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range found {
-			if key := c.source + "\x00" + c.Name; !seen[key] {
-				seen[key] = true
-				cases = append(cases, c)
-			}
+		files = append(files, found...)
+	}
+	described, taken := map[string][]Case{}, map[string]bool{}
+	for _, path := range files {
+		if !hasSuffix(path, ".toml") {
+			continue
 		}
+		cases, err := loadDescription(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range cases {
+			taken[c.guest.path()] = true
+		}
+		described[path] = cases
 	}
-	return cases, nil
-}
-
-func loadPath(path string) ([]Case, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return loadFolder(path)
-	case hasSuffix(path, ".toml"):
-		return loadDescription(path)
-	}
-	c, err := bareCase(path)
-	return []Case{c}, err
-}
-
-func loadFolder(folder string) ([]Case, error) {
 	var cases []Case
-	used := map[string]bool{}
-	var guests []string
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(folder, name)
-		// Editors and macOS leave hidden files beside the real ones.
-		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
-		switch {
-		case err != nil:
-			return fmt.Errorf("%s: %w", folder, err)
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden || entry.IsDir():
-		case hasSuffix(name, guestSuffix) || hasSuffix(name, textSuffix):
-			guests = append(guests, path)
-		case hasSuffix(name, descriptionSuffix):
-			described, err := loadDescription(path)
-			for _, c := range described {
-				used[c.guest.path()] = true
-			}
-			cases = append(cases, described...)
-			return err
+	for _, path := range files {
+		if taken[path] {
+			continue
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range guests {
-		if used[path] {
+		if taken[path] = true; described[path] != nil {
+			cases = append(cases, described[path]...)
 			continue
 		}
 		c, err := bareCase(path)
@@ -115,11 +79,33 @@ func loadFolder(folder string) ([]Case, error) {
 		}
 		cases = append(cases, c)
 	}
-	if len(cases) == 0 {
-		return nil, fmt.Errorf("%s holds no test: no *%s, *%s or *%s", folder, descriptionSuffix, guestSuffix, textSuffix)
-	}
-	slices.SortStableFunc(cases, func(a, b Case) int { return strings.Compare(a.source, b.source) })
 	return cases, nil
+}
+
+// filesAt returns path itself or, for a folder, the descriptions and guests beneath it.
+func filesAt(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		// Editors and macOS leave hidden files beside the real ones.
+		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", path, err)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case hidden || entry.IsDir():
+		case hasSuffix(name, guestSuffix), hasSuffix(name, textSuffix), hasSuffix(name, descriptionSuffix):
+			files = append(files, filepath.Join(path, name))
+		}
+		return nil
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no test: no *%s, *%s or *%s", path, descriptionSuffix, guestSuffix, textSuffix)
+	}
+	slices.Sort(files)
+	return files, err
 }
 
 func loadDescription(path string) ([]Case, error) {
@@ -133,7 +119,7 @@ func loadDescription(path string) ([]Case, error) {
 func bareCase(path string) (Case, error) {
 	guest := file{folder: filepath.Dir(path), name: filepath.Base(path), trusted: true}
 	asks, err := readOptions(guest)
-	return Case{Name: path, source: path, guest: guest, asks: asks, Expect: Passed}, err
+	return Case{Name: path, guest: guest, asks: asks, Expect: Passed}, err
 }
 
 func hasSuffix(name, suffix string) bool { return trimSuffix(name, suffix) != name }
@@ -144,70 +130,4 @@ func trimSuffix(name, suffix string) string {
 		return name[:cut]
 	}
 	return name
-}
-
-// file is one that a test uses.
-type file struct {
-	// folder is empty for the built-in tests.
-	folder, name string
-	// trusted is set where the user chose the file. A description may come from
-	// a stranger, and so reaches nothing outside its folder, even by a link.
-	trusted bool
-}
-
-func (f file) builtin() bool { return f.folder == "" }
-
-func (f file) path() string { return filepath.Join(f.folder, f.name) }
-
-// realFolder is where a .pi file's own references lead. It is empty if there is no such place.
-func (f file) realFolder() string {
-	if f.builtin() {
-		return ""
-	}
-	return pitext.FolderOf(f.path())
-}
-
-func (f file) sibling(name string) file { return file{folder: f.folder, name: name} }
-
-func (f file) open() (fs.File, error) {
-	switch {
-	case f.builtin():
-		return regressions.Files.Open(f.name)
-	case f.trusted:
-		return os.Open(f.path())
-	case !filepath.IsLocal(f.name):
-		return nil, fmt.Errorf("%q is outside the description's folder", f.name)
-	}
-	// Opening a pipe would block with no time limit.
-	if info, err := os.Stat(f.path()); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file %q", f.path())
-	} else if err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%q is not a plain file", f.path())
-	}
-	return os.OpenInRoot(f.folder, f.name)
-}
-
-func (f file) check() error {
-	opened, err := f.open()
-	if err != nil {
-		return err
-	}
-	return opened.Close()
-}
-
-func (f file) read(limit int64) ([]byte, error) {
-	opened, err := f.open()
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
-	tooLarge := fmt.Errorf("%s is larger than the limit of %d KiB", f.path(), limit>>10)
-	if info, err := opened.Stat(); err == nil && info.Size() > limit {
-		return nil, tooLarge
-	}
-	content, err := io.ReadAll(io.LimitReader(opened, limit+1))
-	if int64(len(content)) > limit {
-		return nil, tooLarge
-	}
-	return content, err
 }

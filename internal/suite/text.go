@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/pitext"
@@ -53,6 +53,7 @@ func readOptions(guest file) (options textOptions, err error) {
 	return options, err
 }
 
+// set takes an option that [pitext.CheckOption] has passed.
 func (o *textOptions) set(option pitext.Option, guest file) (err error) {
 	switch value := option.Value; option.Name {
 	case "profile":
@@ -74,20 +75,14 @@ func (o *textOptions) set(option pitext.Option, guest file) (err error) {
 	case "inject":
 		o.inject = append(o.inject, value)
 	}
-	if _, ok := errors.AsType[*strconv.NumError](err); ok {
-		return fmt.Errorf("it cannot be %q", option.Value)
-	}
 	return err
 }
 
 // ownProfile takes a built-in profile's name or a profile's text, and never a path.
 func ownProfile(value string, guest file) (*Target, error) {
-	if containsFold(profile.Names(), value) {
+	if slices.Contains(profile.Names(), value) {
 		target, err := profileTarget(value)
 		return &target, err
-	}
-	if !strings.Contains(value, "\n") {
-		return nil, fmt.Errorf("%.60q is not one of %s", value, strings.Join(profile.Names(), ", "))
 	}
 	_, err := profile.Parse([]byte(value))
 	return &Target{Name: "the profile in " + guest.path(), backend: host.Mock, profile: []byte(value), private: true, inline: true}, err
