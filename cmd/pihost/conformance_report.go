@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/internal/suite"
@@ -81,7 +80,7 @@ func (r *conformanceReport) writeAreas(w *strings.Builder) {
 		counts[area][run.status]++
 		counts["all"][run.status]++
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	fmt.Fprintln(table, "area\tpass\txfail\tskip\tFAIL")
 	for _, area := range append(areas, "all") {
 		n := counts[area]

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -32,7 +31,7 @@ every guess, and every call that is left out, is listed on stderr and at the end
 			}
 			imported, err := importer.Import(log)
 			if err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
+				return fmt.Errorf("%s: %w", inputName(args[0]), err)
 			}
 			report := imported.Report()
 			text := slices.Concat(withHeading(&imported.Program, "Imported from a trace, whose lines the comments name."), []byte("\n"), pitext.Comment(report))
@@ -45,17 +44,4 @@ every guess, and every call that is left out, is listed on stderr and at the end
 	}
 	out.register(cmd)
 	return cmd
-}
-
-// withHeading prints a program with a comment after its first line.
-func withHeading(p *pitext.Program, heading string) []byte {
-	version, rest, _ := bytes.Cut(p.Format(), []byte("\n"))
-	return slices.Concat(version, []byte("\n"), pitext.Comment(heading), rest)
-}
-
-func statementCount(p *pitext.Program) string {
-	if len(p.Statements) == 1 {
-		return "1 statement"
-	}
-	return fmt.Sprintf("%d statements", len(p.Statements))
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pihost/pihost/host"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/internal/reduce"
@@ -26,14 +29,15 @@ func init() { commands = append(commands, newReduceCommand) }
 // rechecks is how many more times the result must fail.
 const rechecks = 3
 
+// shownOutput is how much is shown of what a command prints when it rejects the original.
+const shownOutput = 2000
+
 type reduceFlags struct {
 	machineFlags
-	out         conversionOutput
-	sync, check bool
-	seed        uint64
-	inject      []string
-	timeout     time.Duration
-	jobs        int
+	runSettings
+	out     conversionOutput
+	timeout time.Duration
+	jobs    int
 }
 
 func newReduceCommand() *cobra.Command {
@@ -58,10 +62,8 @@ did not every time, and 124 after Ctrl-C, which writes the best so far.`,
 	f.register(cmd)
 	f.out.register(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.sync, "sync", false, "no batching: each call waits for the driver's answer, and returns it")
-	flags.BoolVar(&f.check, "check", true, "look for faults in the program; --check=false turns that off")
-	flags.Uint64Var(&f.seed, "seed", 0, "`N` chooses among the legal orders of commands on the mock")
-	flags.StringArrayVar(&f.inject, "inject", nil, "`SPEC` of a fault, as for run")
+	f.registerSettings(flags)
+	flags.Lookup(limits.ModuleSizeFlag).Usage = "limit on a candidate's file (default 1GiB)"
 	flags.DurationVar(&f.timeout, "timeout", time.Minute, "stop each run after this `TIME`")
 	flags.IntVarP(&f.jobs, "jobs", "j", min(runtime.GOMAXPROCS(0), 8), "try `N` candidates at once")
 	return cmd
@@ -79,14 +81,15 @@ func (f *reduceFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	ctx, config := cmd.Context(), reduce.Config{Jobs: f.jobs}
-	original, what := len(program.Statements), "fails its test"
+	original, what := statementCount(program), "fails its test"
 	if program.Options, err = f.options(cmd.Flags(), program.Options); err != nil {
 		return err
 	}
 	if len(args) > 1 {
 		command := reduce.Command{Words: args[1:], Timeout: f.timeout}
-		if err := command.Run(ctx, program); err != nil {
-			return fmt.Errorf("the command must exit with 0 for %s as it is, and gave: %w", args[0], err)
+		var said bytes.Buffer
+		if err := command.Run(ctx, program, &said); err != nil {
+			return fmt.Errorf("the command must exit with 0 for %s as it is, and gave: %w\n%s", args[0], err, plain.Abridged(said.String(), shownOutput))
 		}
 		config.Test = command.Test
 	} else {
@@ -100,10 +103,10 @@ func (f *reduceFlags) run(cmd *cobra.Command, args []string) error {
 	if len(f.backends) > 0 && len(args) == 1 {
 		what += " on " + strings.Join(f.backends, " and ")
 	}
-	if err := f.out.write(withHeading(best, fmt.Sprintf("Reduced from %d statements. It %s.", original, what))); err != nil {
+	if err := f.out.write(withHeading(best, fmt.Sprintf("Reduced from %s. It %s.", original, what))); err != nil {
 		return err
 	}
-	return recheck(ctx, best, config.Test, fmt.Sprintf("reduced %d statements to %d", original, len(best.Statements)))
+	return recheck(ctx, best, config.Test, fmt.Sprintf("reduced %s to %d", original, len(best.Statements)))
 }
 
 // options returns the file's options with the user's flags in their place, so that the result fails with no flags.
@@ -116,7 +119,7 @@ func (f *reduceFlags) options(flags *pflag.FlagSet, options []pitext.Option) ([]
 		values := []string{flag.Value.String()}
 		if list, isList := flag.Value.(pflag.SliceValue); isList {
 			values = list.GetSlice()
-		} else if name == "profile" && f.profile != "" && !slices.Contains(profile.Names(), f.profile) {
+		} else if name == "profile" && f.profile != "" && !slices.Contains(profile.Names(), strings.ToLower(f.profile)) {
 			text, err := profile.Read(f.profile)
 			if err != nil {
 				return nil, err
@@ -125,9 +128,14 @@ func (f *reduceFlags) options(flags *pflag.FlagSet, options []pitext.Option) ([]
 		}
 		options = slices.DeleteFunc(options, func(o pitext.Option) bool { return o.Name == name })
 		for _, value := range values {
-			if value != "" {
-				options = append(options, pitext.Option{Name: name, Value: value})
+			if value == "" {
+				continue
 			}
+			value, err := pitext.CheckOption(name, value)
+			if err != nil {
+				return nil, fmt.Errorf("--%s: %w", name, err)
+			}
+			options = append(options, pitext.Option{Name: name, Value: value})
 		}
 	}
 	return options, nil
@@ -138,7 +146,8 @@ func (f *reduceFlags) findFailure(cmd *cobra.Command, path string, text []byte, 
 	if err != nil {
 		return nil, err
 	}
-	config.Sync, config.Check, config.Seed, config.Inject = f.sync, f.check, f.seed, f.inject
+	f.applySettings(&config)
+	config.Limits.ModuleSize = cmp.Or(config.Limits.ModuleSize, pitext.MaxFileSize)
 	failure, err := reduce.Find(cmd.Context(), program, config, f.timeout)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -23,12 +23,8 @@ func init() { commands = append(commands, newTestCommand) }
 
 type testFlags struct {
 	machineFlags
+	runSettings
 	options         suite.Options
-	sync, check     bool
-	seed            uint64
-	inject          []string
-	unconfined      bool
-	limits          host.Limits
 	pattern, junit  string
 	asJSON, verbose bool
 }
@@ -57,10 +53,8 @@ The exit status is 1 if a test ended otherwise than it expects, and 125 if one c
 	*flags.Lookup("profile") = pflag.Flag{Name: "profile", Value: repeating.Lookup("profile").Value, Usage: repeating.Lookup("profile").Usage, DefValue: "[]"}
 
 	flags.StringVar(&f.pattern, "run", "", "run only the tests whose names match `REGEXP`")
-	flags.BoolVar(&f.sync, "sync", false, "no batching: each call waits for the driver's answer, and returns it")
-	flags.BoolVar(&f.check, "check", true, "look for faults in the program; --check=false turns that off")
-	flags.StringArrayVar(&f.inject, "inject", nil, "`SPEC` of a fault to add to every test, as for run")
-	flags.Uint64Var(&f.seed, "seed", 0, "`N` is the first seed")
+	f.registerSettings(flags)
+	flags.Lookup("seed").Usage = "`N` is the first seed"
 	flags.Uint64Var(&f.options.Seeds, "seeds", 1, "run each simulated test with `N` seeds, and report the lowest that fails")
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "`TIME` limit of a test that sets none")
 	flags.IntVarP(&f.options.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), "`N` runs at a time")
@@ -68,8 +62,6 @@ The exit status is 1 if a test ended otherwise than it expects, and 125 if one c
 	flags.StringVar(&f.junit, "junit", "", "write the results to `FILE` as JUnit XML")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON instead of the grid")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print every test's output and replay command")
-	flags.BoolVar(&f.unconfined, "unconfined", false, "leave the guests' processes your rights, as for run")
-	registerLimits(flags, &f.limits)
 	return cmd
 }
 
@@ -125,9 +117,13 @@ func (f *testFlags) suiteOptions() (suite.Options, error) {
 			return options, err
 		}
 	}
+	if f.junit != "" {
+		if err := outfile.Check(f.junit); err != nil {
+			return options, err
+		}
+	}
 	config, err := f.config(os.Stderr)
-	config.Sync, config.Check, config.Seed, config.Inject = f.sync, f.check, f.seed, f.inject
-	config.Limits, config.Unconfined = f.limits, f.unconfined
+	f.applySettings(&config)
 	options.Config, options.Backends = config, f.backends
 	return options, err
 }

@@ -2,6 +2,9 @@ package reduce
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,8 +22,8 @@ type Command struct {
 	Timeout time.Duration
 }
 
-// Run returns nil if the command finds the failure in the candidate.
-func (c Command) Run(ctx context.Context, candidate *pitext.Program) error {
+// Run returns nil if the command finds the failure in the candidate. Its output goes to output, if that is not nil.
+func (c Command) Run(ctx context.Context, candidate *pitext.Program, output io.Writer) error {
 	folder, err := os.MkdirTemp("", "pihost-reduce")
 	if err != nil {
 		return err
@@ -39,19 +42,25 @@ func (c Command) Run(ctx context.Context, candidate *pitext.Program) error {
 			words[i] = path
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("no answer within %v", c.Timeout))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	// In a group of its own, a script can be stopped with all that it has started.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err = cmd.Run(); ctx.Err() != nil {
-		return ctx.Err()
+	// What a script leaves running may keep the output open.
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, time.Second
+	switch err := cmd.Run(); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	default:
+		return err
 	}
-	return err
 }
 
 // Test is the [Test] that runs the command.
 func (c Command) Test(ctx context.Context, candidate *pitext.Program) bool {
-	return c.Run(ctx, candidate) == nil
+	return c.Run(ctx, candidate, nil) == nil
 }

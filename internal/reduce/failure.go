@@ -1,11 +1,9 @@
 package reduce
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -15,8 +13,6 @@ import (
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/pitext"
-	"github.com/pihost/pihost/internal/replay"
-	"github.com/pihost/pihost/plugins"
 )
 
 // Failure is how a program fails, with what it takes to tell that from any other way.
@@ -38,73 +34,6 @@ type Failure struct {
 
 // Kind is that of the finding, or else the verdict.
 func (f *Failure) Kind() string { return f.ending.kind }
-
-// ending is what must be equal between two runs that fail in the same way. It is zero for one that passes.
-type ending struct {
-	kind, detail, lines string
-}
-
-type machine struct {
-	config  host.Config
-	timeout time.Duration
-}
-
-var (
-	// numbers change with sizes, addresses and the count of calls.
-	numbers = regexp.MustCompile(`\b(0x[[:xdigit:]]+|\d+)\b`)
-	// origins also differ in whether a call has an event.
-	origins = regexp.MustCompile(` \(call \d+(, event \d+)?\)`)
-	// firstWrongValue is the place and the value at the start of a message about wrong bytes.
-	firstWrongValue = regexp.MustCompile(`^\S+ holds [^,)]*`)
-)
-
-// run returns how a program ends, and the original lines of the calls that this names.
-func (m machine) run(ctx context.Context, p *pitext.Program) (ending, []int, host.Result) {
-	ctx, cancel := context.WithTimeout(ctx, m.timeout)
-	defer cancel()
-	text := (&pitext.Program{Options: p.Options}).Format()
-	original, line := make(map[int]int, len(p.Statements)), 1
-	for i, counted := 0, 0; i < len(p.Statements); i++ {
-		line, counted = line+bytes.Count(text[counted:], []byte("\n")), len(text)
-		original[line], text = p.Statements[i].Line, p.Statements[i].Append(text)
-	}
-	m.config.Args, m.config.Report = []string{"candidate.pi"}, nil
-	result, _ := host.Run(ctx, text, m.config) // the result has the error's message
-	if result.Status() == 0 {
-		return ending{}, nil, result
-	}
-	i := slices.IndexFunc(result.Findings, func(f plugins.Finding) bool { return !f.Warning })
-	if i < 0 || result.Verdict != host.Exited && result.Verdict != host.Faulted {
-		cause, _, _ := strings.Cut(result.Message, "\n")
-		return ending{kind: result.Verdict.String(), detail: numbers.ReplaceAllString(cause, "")}, nil, result
-	}
-	finding := result.Findings[i]
-	var lines []int
-	for _, call := range finding.Calls {
-		if len(call.Stack) > 0 {
-			lines = append(lines, original[call.Stack[0].Line])
-		}
-	}
-	// Either call of a race may be the one that runs first.
-	slices.Sort(lines)
-	lines = slices.Compact(lines)
-	return ending{finding.Kind, detailOf(finding), fmt.Sprint(lines)}, lines, result
-}
-
-func detailOf(f plugins.Finding) string {
-	_, message, _ := strings.Cut(f.Message, ": ") // after the file and line
-	switch {
-	case f.Thread != nil && f.Kind != "race":
-		return fmt.Sprint(f.Thread.Kernel, f.Thread.PTXLine)
-	case f.Kind == replay.WrongBytes:
-		return firstWrongValue.FindString(message)
-	case f.Kind == replay.WrongOutput:
-		return message
-	case f.Kind == replay.WrongResult, f.Kind == "failed-command":
-		return numbers.ReplaceAllString(origins.ReplaceAllString(message, ""), "")
-	}
-	return ""
-}
 
 // Find runs a program, and returns its failure. A run is stopped after timeout, which counts as one.
 func Find(ctx context.Context, program *pitext.Program, config host.Config, timeout time.Duration) (*Failure, error) {
@@ -174,8 +103,9 @@ func (f *Failure) blameLastNeeded(ctx context.Context) {
 // findControl is for a failed expectation, which would also fail with the work
 // that it checks dropped. So a candidate must still pass wherever the original does.
 func (f *Failure) findControl(ctx context.Context) {
-	plainMock := machine{host.Config{Backends: []string{host.Mock}, CacheDir: f.machine.config.CacheDir}, f.machine.timeout}
-	plainMock.config.Check = true
+	own := &f.machine.config
+	plainMock := machine{host.Config{Backends: []string{host.Mock}, CacheDir: own.CacheDir, Unconfined: own.Unconfined}, f.machine.timeout}
+	plainMock.config.Check, plainMock.config.Limits.ModuleSize = true, own.Limits.ModuleSize
 	passes := func(ctx context.Context, m machine, p *pitext.Program) bool {
 		got, _, _ := m.run(ctx, p)
 		return got.kind == ""

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +16,7 @@ import (
 )
 
 // conversionOutput is the -o of reduce, import and export, which each turn one file into another.
-type conversionOutput struct{ outputFlag }
+type conversionOutput struct{ path string }
 
 func (o *conversionOutput) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write to `FILE` (default: stdout)")
@@ -23,11 +26,13 @@ func (o *conversionOutput) toStdout() bool { return o.path == "" || o.path == "-
 
 // readInput reads a file, or stdin for "-", once it has checked that the output can be written and is another file.
 func (o *conversionOutput) readInput(path string, limit host.Bytes) ([]byte, error) {
-	if _, err := o.writer(); err != nil {
-		return nil, err
+	if !o.toStdout() {
+		if err := outfile.Check(o.path); err != nil {
+			return nil, err
+		}
 	}
 	if path == "-" {
-		return readModule("/dev/stdin", limit)
+		return io.ReadAll(io.LimitReader(os.Stdin, int64(limit)+1)) // one byte over is enough to be refused
 	}
 	in, err := os.Stat(path)
 	if err != nil {
@@ -40,6 +45,13 @@ func (o *conversionOutput) readInput(path string, limit host.Bytes) ([]byte, err
 		return nil, fmt.Errorf("%s is over the limit of %v", path, limit)
 	}
 	return readModule(path, limit)
+}
+
+func inputName(path string) string {
+	if path == "-" {
+		return "stdin"
+	}
+	return path
 }
 
 // readProgram returns a .pi file's text, and its program with the files that it refers to.
@@ -61,7 +73,7 @@ func (o *conversionOutput) readProgram(path string) ([]byte, *pitext.Program, er
 // inFile names the file in an error that has a line.
 func inFile(path string, err error) error {
 	if mistake, ok := errors.AsType[*pitext.Error](err); ok {
-		mistake.File = path
+		mistake.File = inputName(path)
 	}
 	return err
 }
@@ -72,4 +84,17 @@ func (o *conversionOutput) write(text []byte) error {
 		return err
 	}
 	return outfile.Write(o.path, text)
+}
+
+// withHeading prints a program with a comment after its first line.
+func withHeading(p *pitext.Program, heading string) []byte {
+	version, rest, _ := bytes.Cut(p.Format(), []byte("\n"))
+	return slices.Concat(version, []byte("\n"), pitext.Comment(heading), rest)
+}
+
+func statementCount(p *pitext.Program) string {
+	if len(p.Statements) == 1 {
+		return "1 statement"
+	}
+	return fmt.Sprintf("%d statements", len(p.Statements))
 }
