@@ -179,7 +179,7 @@ func mockRows() []row {
 	guestsOnly := []side{native}
 	return []row{
 		{name: "fill-against-rpc", job: fills(20_000, 64, 4), target: faster(100), method: againstRPC, mock: unchecked},
-		{name: "start", job: oneLaunch, target: atMost(30e6).forCOnly(), method: startToExit(15), mock: checking, skip: guestsOnly},
+		{name: "start", job: oneLaunch, target: atMost(30e6).forGoAtMost(70e6), method: startToExit(15), mock: checking, skip: guestsOnly},
 		{name: "peak-memory", job: oneLaunch, target: atMost(80 * mib).forCOnly(), method: peakMemory, mock: checking, skip: guestsOnly},
 		{name: "idle-cpu", job: oneLaunch, target: atMost(1), method: idleCPU, mock: checking, skip: guestsOnly},
 		memoryRow(unchecked, time.Minute, native),

@@ -14,6 +14,8 @@ type target struct {
 	time    float64 // at most this many times native's time, or
 	ceiling float64 // at most this figure
 	cOnly   bool
+	// goCeiling is the Go guest's own, beside a target that is for C only.
+	goCeiling float64
 }
 
 func faster(times float64) target  { return target{speedup: times} }
@@ -22,6 +24,11 @@ func atMost(figure float64) target { return target{ceiling: figure} }
 
 func (t target) forCOnly() target {
 	t.cOnly = true
+	return t
+}
+
+func (t target) forGoAtMost(figure float64) target {
+	t.cOnly, t.goCeiling = true, figure
 	return t
 }
 
@@ -37,12 +44,17 @@ func (t target) text(u unit) (text string) {
 	if t.cOnly {
 		text = "C: " + text
 	}
+	if t.goCeiling > 0 {
+		text += ", Go: " + u.format(t.goCeiling)
+	}
 	return text
 }
 
 // judge says whether a guest met the target, and whether there is anything to judge by.
 func (t target) judge(s side, baseline, guest cell) (met, judged bool) {
 	switch {
+	case t.goCeiling > 0 && s == goGuest:
+		return guest.figure <= t.goCeiling, guest.taken
 	case !guest.taken || t.cOnly && s != cGuest:
 		return false, false
 	case t.ceiling > 0:

@@ -24,8 +24,8 @@ func Check(result abi.Result) error {
 // waiting holds the outputs of a call that may return a ticket. Unlike a stack
 // it never moves, and it needs no lock: goroutines on wasm switch only at calls.
 var waiting struct {
-	event abi.Event
-	value uint64
+	event       abi.Event
+	value, size uint64
 }
 
 func settle(result abi.Result) error {

@@ -3,6 +3,8 @@
 package pi
 
 import (
+	"unsafe"
+
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/guests/go/raw"
 )
@@ -16,15 +18,21 @@ type Describer[Key any] interface {
 // Info returns the answer to an info key, which must have the size of T.
 func Info[T, Key any](object Describer[Key], key Key) (T, error) {
 	var value T
-	var size uint64
 	if err := plainData[T](); err != nil {
 		return value, err
 	}
-	err := Check(object.Query(key, sizeOf[T](), bytesOf(&value), &size))
-	if err == nil && size != sizeOf[T]() {
-		return *new(T), abi.Errorf(abi.ErrInvalidValue, "pi: the answer to %v has %d bytes, but %T has %d", key, size, value, sizeOf[T]())
+	// Outputs must be on the heap, and most fit where no allocation is needed.
+	place := (*T)(unsafe.Pointer(&waiting.value))
+	if unsafe.Sizeof(value) > unsafe.Sizeof(waiting.value) {
+		place = new(T)
 	}
-	return value, err
+	if err := Check(object.Query(key, sizeOf[T](), bytesOf(place), &waiting.size)); err != nil {
+		return value, err
+	}
+	if size := waiting.size; size != sizeOf[T]() {
+		return value, abi.Errorf(abi.ErrInvalidValue, "pi: the answer to %v has %d bytes, but %T has %d", key, size, value, sizeOf[T]())
+	}
+	return *place, nil
 }
 
 // InfoList returns the answer to an info key that is a list of T.
