@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
 
 	"github.com/pihost/pihost/internal/control"
 	"github.com/pihost/pihost/internal/shm"
@@ -57,7 +58,8 @@ func startBackend(ctx context.Context, config *Config, name, dir string, link, m
 		return nil, fmt.Errorf("backend %s: %w", name, err)
 	}
 	cmd.Env, cmd.Dir = append(cmd.Env, inherit(driverVariables...)...), dir
-	b := &backend{name: name, process: &pluginProcess{cmd: cmd, ctx: ctx}}
+	b := &backend{name: name}
+	b.process = &pluginProcess{cmd: cmd, ctx: ctx, output: &b.output}
 	b.plugin = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  control.Handshake,
 		Plugins:          control.Plugins(nil),
@@ -66,7 +68,7 @@ func startBackend(ctx context.Context, config *Config, name, dir string, link, m
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
 		SkipHostEnv:      true,
 		StartTimeout:     10 * time.Second,
-		Stderr:           &b.output,
+		GRPCDialOptions:  []grpc.DialOption{grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage))},
 		Logger:           config.Logger,
 	})
 	if err = b.open(ctx, config, link, memory); err != nil {

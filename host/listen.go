@@ -17,7 +17,7 @@ import (
 	"github.com/pihost/pihost/plugins"
 )
 
-// maxMessage bounds what one message of the runner's can make the supervisor hold.
+// maxMessage bounds what one message of the runner's or a backend's can make the supervisor hold.
 const maxMessage = 32 << 20
 
 // listen takes the runner's messages up to its last.

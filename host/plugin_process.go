@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -22,11 +24,16 @@ type pluginProcess struct {
 	ctx            context.Context
 	socketDir      string
 	stdout, stderr *os.File
+	// output gets all that it writes to stderr, and logger the same as entries.
+	output   io.Writer
+	logger   hclog.Logger
+	relaying sync.WaitGroup
 	*process
 }
 
-func (p *pluginProcess) prepare(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
+func (p *pluginProcess) prepare(logger hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
 	p.cmd.Env, p.socketDir = append(p.cmd.Env, template.Env...), socketDir
+	p.logger = logger.Named(filepath.Base(p.Name()))
 	if p.cmd.Dir == "" {
 		p.cmd.Dir = socketDir // soon gone, so nothing can be written there
 	}
@@ -47,6 +54,7 @@ func (p *pluginProcess) Start(context.Context) (err error) {
 	if p.process, err = startProcess(p.cmd); err != nil {
 		return err
 	}
+	p.relaying.Go(func() { relayLog(io.TeeReader(p.stderr, p.output), p.logger) })
 	go func() {
 		select {
 		case <-p.ctx.Done():
@@ -54,7 +62,7 @@ func (p *pluginProcess) Start(context.Context) (err error) {
 			<-p.exited
 		case <-p.exited:
 		}
-		// A grandchild may hold the pipes, and go-plugin waits for their end.
+		// A grandchild may hold the pipes, and their readers wait for the end.
 		deadline := time.Now().Add(100 * time.Millisecond)
 		_, _ = p.stdout.SetReadDeadline(deadline), p.stderr.SetReadDeadline(deadline)
 	}()
@@ -62,6 +70,7 @@ func (p *pluginProcess) Start(context.Context) (err error) {
 }
 
 func (p *pluginProcess) close() {
+	p.relaying.Wait()
 	p.stdout.Close()
 	p.stderr.Close()
 }
@@ -91,7 +100,7 @@ func (p *pluginProcess) Diagnose(context.Context) string {
 
 func (p *pluginProcess) Name() string          { return p.cmd.Args[0] }
 func (p *pluginProcess) Stdout() io.ReadCloser { return p.stdout }
-func (p *pluginProcess) Stderr() io.ReadCloser { return p.stderr }
+func (p *pluginProcess) Stderr() io.ReadCloser { return io.NopCloser(strings.NewReader("")) } // see relayLog
 
 // PluginToHost keeps a backend from pointing the supervisor at any socket but its own.
 func (p *pluginProcess) PluginToHost(network, address string) (string, string, error) {

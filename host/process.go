@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -56,34 +54,3 @@ func (p *process) kill() { _ = p.cmd.Process.Kill() }
 
 // fate says how a process that has exited ended.
 func (p *process) fate() string { return p.cmd.ProcessState.String() }
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-	// allowance, once set, is charged for all that is written.
-	allowance atomic.Pointer[allowance]
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 4 << 10
-	if a := t.allowance.Load(); a != nil {
-		a.take(len(p))
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
-	t.text = t.text[max(0, len(t.text)-kept):]
-	return len(p), nil
-}
-
-// lines returns the text indented under a heading, or nothing if there is none.
-func (t *tail) lines(heading string) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.TrimSpace(string(t.text))
-	if text == "" {
-		return ""
-	}
-	return "\n" + heading + "\n  " + strings.ReplaceAll(text, "\n", "\n  ")
-}

@@ -12,6 +12,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/ring"
 	"github.com/pihost/pihost/plugins"
@@ -77,6 +79,9 @@ func (r *rogue) reach(stage string) {
 		for {
 			r.host.Logger().Error(strings.Repeat("words ", 100))
 		}
+	case "odd log":
+		r.host.Logger().Warn("an entry", "key", 7)
+		fmt.Fprintln(os.Stderr, `{"@message": 1, "@level": 2, "@timestamp": 3}`)
 	case "rubbish":
 		_, _ = rand.NewChaCha8([32]byte{}).Read(sharedRing())
 		_ = syscall.Nanosleep(&syscall.Timespec{Nsec: 1e7}, nil)
@@ -102,6 +107,9 @@ func sharedRing() []byte {
 func (r *rogue) Describe() plugins.Description {
 	d := r.Backend.Describe()
 	d.Simulated = false
+	if r.Deed == "huge description" {
+		d.Name = strings.Repeat("x", 33<<20)
+	}
 	return d
 }
 
@@ -149,6 +157,7 @@ func TestRogueBackends(t *testing.T) {
 	}{
 		"panic at start":      {orders{Stage: "start", Deed: "panic"}, "fill 1", host.NotRun, "a bug in the backend"},
 		"no driver":           {orders{Deed: "no driver"}, "fill 1", host.NotRun, "no driver: none in this test"},
+		"huge description":    {orders{Deed: "huge description"}, "fill 1", host.NotRun, "larger than max"},
 		"panic in a batch":    {orders{Stage: "batch", Deed: "panic"}, "fill 1", host.BackendDied, "panic: a bug in the backend"},
 		"hang in a call":      {orders{Stage: "queue", Deed: "hang"}, "fill 1", host.BackendDied, "(--max-silence)\nin flight:\n  piQueueCreate"},
 		"hang in a page move": {orders{Stage: "page", Deed: "hang"}, "touch", host.BackendDied, "hung"},
@@ -169,6 +178,20 @@ func TestRogueBackends(t *testing.T) {
 				t.Errorf("got %v, %q; want %v, %q", result.Verdict, result.Message, c.verdict, c.message)
 			}
 		})
+	}
+}
+
+func TestAnyLineOfABackendIsLogged(t *testing.T) {
+	var log strings.Builder
+	config := rogueConfig(t, orders{Stage: "queue", Deed: "odd log"}, "fill", "1")
+	config.Logger = hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: &log})
+	if result, _ := host.Run(t.Context(), probe(t), config); result.Status() != 0 {
+		t.Fatal(result.Message)
+	}
+	for _, want := range []string{"[WARN]  " + rogueName + ": an entry: key=7", "[DEBUG] " + rogueName + `: {"@message": 1,`} {
+		if !strings.Contains(log.String(), want) {
+			t.Errorf("the log lacks %q:\n%s", want, &log)
+		}
 	}
 }
 
