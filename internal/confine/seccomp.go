@@ -49,6 +49,9 @@ func filterCalls(extra []string) error {
 	return nil
 }
 
+// fioSetOwn is FIOSETOWN of asm-generic/sockios.h, which package unix lacks.
+const fioSetOwn = 0x8901
+
 func refusals() []seccomp.SyscallGroup {
 	when := func(call string, conditions ...seccomp.Condition) seccomp.NameWithConditions {
 		return seccomp.NameWithConditions{Name: call, Conditions: conditions}
@@ -72,6 +75,7 @@ func refusals() []seccomp.SyscallGroup {
 			when("tgkill", arg(0, seccomp.NotEqual, uint64(os.Getpid()))),
 			// These would have the kernel signal another process.
 			when("fcntl", arg(1, seccomp.Equal, unix.F_SETOWN)), when("fcntl", arg(1, seccomp.Equal, unix.F_SETOWN_EX)), disguised("fcntl", 1),
+			when("ioctl", arg(1, seccomp.Equal, fioSetOwn)), when("ioctl", arg(1, seccomp.Equal, unix.SIOCSPGRP)),
 			// These would type into the user's terminal.
 			when("ioctl", arg(1, seccomp.Equal, unix.TIOCSTI)), when("ioctl", arg(1, seccomp.Equal, unix.TIOCLINUX)), disguised("ioctl", 1),
 		}},
