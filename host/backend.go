@@ -1,12 +1,15 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +18,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/pihost/pihost/internal/control"
+	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/plugins"
 )
@@ -118,6 +122,20 @@ func (b *backend) open(ctx context.Context, config *Config, files ...*os.File) (
 	return checkSettings(config.Settings, b.Description.Settings)
 }
 
+// explainMismatch says which side to upgrade. go-plugin gives the versions only as text.
+func explainMismatch(err error) error {
+	found := regexp.MustCompile(`incompatible API version with plugin\. Plugin version: (\d+)`).FindStringSubmatch(err.Error())
+	if found == nil {
+		return err
+	}
+	ours := control.Handshake.ProtocolVersion
+	remedy := "upgrade the backend, or rebuild it against this release of github.com/pihost/pihost"
+	if theirs, _ := strconv.ParseUint(found[1], 10, 64); theirs > uint64(ours) {
+		remedy = "upgrade pihost"
+	}
+	return fmt.Errorf("it speaks version %s of the backend protocol, and this pihost version %d: %s", found[1], ours, remedy)
+}
+
 // noDriverError is a backend's own words for [plugins.ErrNoDriver].
 type noDriverError string
 
@@ -128,9 +146,16 @@ func (b *backend) assign(ctx context.Context, stdout *os.File, request control.A
 	if err := shm.SendFiles(b.lifeline, stdout); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return b.service.Assign(ctx, request)
+	// Not a deadline, which gRPC would pass on for the backend to report in its own words.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer time.AfterFunc(patience, func() {
+		cancel(fmt.Errorf("it has not answered in %v (--%s)", patience, limits.SilenceFlag))
+	}).Stop()
+	if err := b.service.Assign(ctx, request); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }
 
 // stop returns once the process has been reaped and its output read.

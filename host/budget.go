@@ -7,12 +7,19 @@ import "sync"
 type Budget struct {
 	mu   sync.Mutex
 	free uint64
+	// retiring is held by runs that are over, until their backends have exited.
+	retiring uint64
+	retired  sync.Cond
 }
 
 // NewBudget returns a budget of the given size.
-func NewBudget(size Bytes) *Budget { return &Budget{free: uint64(size)} }
+func NewBudget(size Bytes) *Budget {
+	b := &Budget{free: uint64(size)}
+	b.retired.L = &b.mu
+	return b
+}
 
-// Free is how much no run holds.
+// Free is how much no run holds. With a [Pool], a run's share comes back just after [Run] returns.
 func (b *Budget) Free() Bytes {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -31,6 +38,9 @@ func (s *share) take(size uint64) bool {
 	}
 	s.budget.mu.Lock()
 	defer s.budget.mu.Unlock()
+	for size > s.budget.free && size-s.budget.free <= s.budget.retiring {
+		s.budget.retired.Wait()
+	}
 	if size > s.budget.free {
 		return false
 	}
@@ -47,4 +57,21 @@ func (s *share) giveBack(size uint64) {
 	defer s.budget.mu.Unlock()
 	s.budget.free += size
 	s.held -= size
+}
+
+// retire lets other runs wait for all that is held, rather than fail, until released is called.
+func (s *share) retire() (released func()) {
+	b, size := s.budget, s.held
+	if size == 0 {
+		return func() {}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.retiring, s.held = b.retiring+size, 0
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.retiring, b.free = b.retiring-size, b.free+size
+		b.retired.Broadcast()
+	}
 }

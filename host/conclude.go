@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +42,8 @@ func (r *run) silentEnd() *verdict.End {
 func (r *run) conclude(cause error) *verdict.End {
 	end, _ := errors.AsType[*verdict.End](cause)
 	r.runner.kill()
-	orderly := end != nil && end.Verdict == Exited && r.finishBackends()
+	exited := end != nil && end.Verdict == Exited
+	orderly := exited && r.finishBackends()
 	if !orderly {
 		r.machine.abandon()
 	}
@@ -52,9 +52,10 @@ func (r *run) conclude(cause error) *verdict.End {
 	inFlight := r.inFlight()
 	r.readUsage()
 
+	released := r.share.retire()
 	stop := func() {
 		r.machine.stop()
-		r.share.giveBack(r.share.held)
+		released()
 		r.cache.trim()
 	}
 	if orderly && r.config.Pool != nil {
@@ -62,15 +63,16 @@ func (r *run) conclude(cause error) *verdict.End {
 	} else {
 		stop()
 	}
-	r.close()
+	r.closeFiles()
 
 	death, died := errors.AsType[*backendDeath](cause)
 	switch {
 	case died:
 		return &verdict.End{Verdict: BackendDied, Message: death.explain() + inFlight + death.output.lines("its last output:")}
-	case end != nil && end.Verdict == Exited && r.output.overdrawn():
-		// The guest was gone before the copy of its output came to the limit.
-		return &verdict.End{Verdict: Trapped, Message: limits.Past("the guest's output", cmp.Or(r.config.Limits.Output, limits.DefaultOutput), limits.OutputFlag)}
+	case exited && r.lost != nil: // the copy of a guest's output can outlast it
+		return notRun(r.lost)
+	case exited && r.output.overdrawn():
+		return r.pastOutputLimit()
 	case end != nil:
 		return end
 	case errors.Is(cause, context.DeadlineExceeded):
@@ -96,7 +98,9 @@ func (r *run) readUsage() {
 	usage.CPU = state.UserTime() + state.SystemTime()
 	meter := make([]byte, limits.MeterSize)
 	if _, err := r.meter.ReadAt(meter, 0); err == nil {
-		usage.Meter = *limits.MeterIn(meter)
+		m := limits.MeterIn(meter)
+		usage.Calls, usage.Commands = m.Calls, m.Commands
+		usage.GuestMemory, usage.DeviceMemory, usage.PinnedMemory = m.GuestMemory, m.DeviceMemory, m.PinnedMemory
 	}
 }
 

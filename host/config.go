@@ -5,18 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/pihost/pihost/internal/aspects"
 	"github.com/pihost/pihost/internal/fix"
-	"github.com/pihost/pihost/internal/inject"
 	"github.com/pihost/pihost/internal/limits"
-	"github.com/pihost/pihost/internal/runner"
 	"github.com/pihost/pihost/internal/selection"
 	"github.com/pihost/pihost/plugins"
 )
@@ -38,8 +33,10 @@ type Config struct {
 	// Fallback stands in for a backend that is not installed or finds no
 	// driver. A driver that is there and fails is an error all the same.
 	Fallback string
-	// Options go to every backend. Reverting a fix implies Sync.
+	// Options go to every backend. Reverting a fix implies Sync. Leave Ahead,
+	// PinnedLimit, Index and Settings, which the host fills in.
 	plugins.Options
+	// Filters are not taken from the environment.
 	Filters Filters
 	// AspectTable replaces the built-in table of compile-time aspects.
 	AspectTable []byte
@@ -49,11 +46,13 @@ type Config struct {
 	// Args are the guest's, its own name first.
 	Args []string
 	// Env holds the guest's variables as KEY=VALUE.
-	Env  []string
+	Env []string
+	// Dirs are the only files that the guest can reach.
 	Dirs []Dir
 	// Folder holds the files that a .pi file may refer to. If it is empty, there are none.
 	Folder string
 	// A nil stream is empty or discarded. An [*os.File] is handed over as it is.
+	// If any other fails, the verdict is [NotRun]. [Run] waits for each Write to return.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
@@ -67,6 +66,7 @@ type Config struct {
 	// Logger gets the logs of go-plugin and the backends.
 	Logger hclog.Logger
 
+	// Limits may be left zero.
 	Limits Limits
 	// Budget, if not nil, is device memory that this run shares with others.
 	Budget *Budget
@@ -86,17 +86,16 @@ type Config struct {
 // NoCache is a value for [Config.CacheDir].
 const NoCache = "off"
 
-// Limits bound what a run may use.
-type Limits = limits.Limits
-
-// Bytes is a size.
-type Bytes = limits.Bytes
-
-// Filters narrow the devices that a guest sees.
+// Filters narrow the devices that a guest sees. Its fields are strings, which are not set if blank:
+//
+//	Device                in the grammar of ONEAPI_DEVICE_SELECTOR; it overrides the others
+//	OneAPIDeviceSelector  the value of ONEAPI_DEVICE_SELECTOR
+//	SYCLDeviceFilter      the value of SYCL_DEVICE_FILTER; setting both variables is an error
 type Filters = selection.Filters
 
 // Dir is a folder that the guest may use. It has the same path there, with the
-// guest's current folder standing for the host's.
+// guest's current folder standing for the host's. A path that leads out of the
+// current folder is made absolute.
 type Dir struct {
 	Path     string
 	ReadOnly bool
@@ -129,6 +128,9 @@ func (c *Config) settle() error {
 			return fmt.Errorf("the aspect table: %w", err)
 		}
 	}
+	if c.Limits.Silence < 0 {
+		return fmt.Errorf("--%s is %v, which is negative", limits.SilenceFlag, c.Limits.Silence)
+	}
 	if c.Logger == nil {
 		c.Logger = noLogger
 	}
@@ -139,54 +141,4 @@ func (c *Config) settle() error {
 	c.Sync = c.Sync || c.Raw
 	c.PinnedLimit = uint64(c.Limits.PinnedMemory)
 	return c.Filters.Check()
-}
-
-// job checks what concerns the guest.
-func (c *Config) job(moduleSize int) (runner.Job, error) {
-	job := runner.Job{
-		ModuleSize: moduleSize, Args: c.Args, Limits: c.Limits, Budgeted: c.Budget != nil, Unconfined: c.Unconfined,
-		Options: c.Options, Filters: c.Filters, AspectTable: c.AspectTable, Trace: c.Trace != nil,
-	}
-	job.Options.Profile = nil
-	job.Folder, job.Record, job.Timeline = c.Folder, c.Record != nil, c.Timeline != nil
-	for _, text := range c.Inject {
-		fault, err := inject.Parse(text)
-		if err != nil {
-			return job, err
-		}
-		job.Faults = append(job.Faults, fault)
-	}
-	for _, dir := range c.Dirs {
-		mount, err := dir.mount()
-		if err != nil {
-			return job, fmt.Errorf("cannot give the guest a folder: %w", err)
-		}
-		job.Mounts = append(job.Mounts, mount)
-	}
-	if slices.ContainsFunc(c.Dirs, func(d Dir) bool { return filepath.IsLocal(d.Path) }) {
-		job.Env = []string{"PWD=/"} // or Go would start in the first folder
-	}
-	for _, pair := range c.Env {
-		if strings.IndexByte(pair, '=') < 1 {
-			return job, fmt.Errorf("the variable %q is not KEY=VALUE", pair)
-		}
-		job.Env = append(job.Env, pair)
-	}
-	return job, nil
-}
-
-func (d Dir) mount() (runner.Mount, error) {
-	info, err := os.Stat(d.Path)
-	if err != nil {
-		return runner.Mount{}, err
-	}
-	if !info.IsDir() {
-		return runner.Mount{}, fmt.Errorf("%s is not a folder", d.Path)
-	}
-	path, err := filepath.Abs(d.Path)
-	mount := runner.Mount{Host: path, Guest: path, ReadOnly: d.ReadOnly}
-	if filepath.IsLocal(d.Path) {
-		mount.Guest = filepath.Join("/", d.Path)
-	}
-	return mount, err
 }

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -43,8 +44,12 @@ var escapes = map[string]func(orders) error{
 	"signal one of its threads":       func(orders) error { return unix.Tgkill(os.Getppid(), os.Getppid(), 0) },
 	"read the supervisor's limits":    func(orders) error { return unix.Prlimit(os.Getppid(), unix.RLIMIT_NOFILE, nil, new(unix.Rlimit)) },
 	"read the supervisor's variables": func(orders) error { return second(os.ReadFile("/proc/" + strconv.Itoa(os.Getppid()) + "/environ")) },
+	"aim SIGIO at the supervisor":     func(orders) error { return unix.IoctlSetPointerInt(earlySocket, unix.SIOCSPGRP, os.Getppid()) },
 	"outlive the supervisor":          func(orders) error { return unix.Prctl(unix.PR_SET_PDEATHSIG, 0, 0, 0, 0) },
 }
+
+// earlySocket is open before confinement, as a backend's own are. It is never connected.
+var earlySocket, _ = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 
 func second[T any](_ T, err error) error { return err }
 
@@ -120,6 +125,23 @@ func TestGuestCannotLeaveItsFolder(t *testing.T) {
 		out := guesttest.Unchecked.Run(t, probe(t), host.Config{Args: strings.Fields("probe " + args), Dirs: []host.Dir{{Path: granted}}})
 		if out.Status() != status || out.Stdout != "" {
 			t.Errorf("%s: status %d, %q, %q", args, out.Status(), out.Stdout, out.Stderr)
+		}
+	}
+}
+
+func TestAReadOnlyFolderInAWritableOneIsRefused(t *testing.T) {
+	outer := t.TempDir()
+	link := filepath.Join(t.TempDir(), "link")
+	if err := errors.Join(os.Mkdir(outer+"/inner", 0o777), os.Symlink(outer+"/inner", link)); err != nil {
+		t.Fatal(err)
+	}
+	for _, inner := range []string{outer, outer + "/inner", link} {
+		for _, innerReadOnly := range []bool{true, false} {
+			dirs := []host.Dir{{Path: outer, ReadOnly: !innerReadOnly}, {Path: inner, ReadOnly: innerReadOnly}}
+			_, err := host.Run(t.Context(), []byte(smallJob), host.Config{Backends: []string{host.Mock}, Dirs: dirs})
+			if refused := err != nil && strings.Contains(err.Error(), "cannot be read-only"); refused != (innerReadOnly || inner == outer) {
+				t.Errorf("%+v: got %v", dirs, err)
+			}
 		}
 	}
 }

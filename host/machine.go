@@ -23,7 +23,7 @@ type machine struct {
 	links    []*os.File
 	mappings [][]byte
 
-	// ready is closed once backends or err is set.
+	// ready is closed once backends or failure is set.
 	ready    chan struct{}
 	backends []*backend
 	failure  error
@@ -126,28 +126,6 @@ func (m *machine) release() {
 		_ = unix.Munmap(mapping)
 	}
 	m.close()
-}
-
-// Describe starts the backends of a configuration, and returns what each says of itself.
-func Describe(ctx context.Context, config Config) ([]plugins.Description, error) {
-	if err := config.settle(); err != nil {
-		return nil, err
-	}
-	m, err := startMachine(config, noDir)
-	if err != nil {
-		return nil, err
-	}
-	defer m.stop()
-	if err := m.await(ctx); err != nil {
-		m.abandon()
-		return nil, err
-	}
-	descriptions := make([]plugins.Description, len(m.backends))
-	for i, b := range m.backends {
-		descriptions[i] = b.Description
-		config.reportFallback(b)
-	}
-	return descriptions, nil
 }
 
 // FallbackNotice is the kind of the warning with which [Config.Report] hears that [Config.Fallback] is in use.

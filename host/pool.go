@@ -12,7 +12,7 @@ import (
 // Each backend still serves one guest only. It is safe for concurrent use.
 //
 // A run takes backends that were started with the same Backends, Fallback,
-// Options, Limits and Logger, and has the pool start their replacement.
+// Options, Limits.PinnedMemory and Logger, and has the pool start their replacement.
 type Pool struct {
 	size int
 

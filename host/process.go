@@ -1,12 +1,15 @@
 package host
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // process is a child that dies with this program.
@@ -54,3 +57,28 @@ func (p *process) kill() { _ = p.cmd.Process.Kill() }
 
 // fate says how a process that has exited ended.
 func (p *process) fate() string { return p.cmd.ProcessState.String() }
+
+// procFields reads a file of numbers about a process that has not been reaped.
+func (p *process) procFields(name string) func(index int) uint64 {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
+	// Only stat has a name in it, which may hold anything.
+	fields := strings.Fields(string(text[strings.LastIndexByte(string(text), ')')+1:]))
+	return func(index int) (n uint64) {
+		if index < len(fields) && !isClosed(p.exited) {
+			n, _ = strconv.ParseUint(fields[index], 10, 64)
+		}
+		return n
+	}
+}
+
+func (p *process) privateMemory() Bytes {
+	const resident, shared = 1, 2
+	pages := p.procFields("statm")
+	return Bytes(pages(resident)-min(pages(shared), pages(resident))) * Bytes(os.Getpagesize())
+}
+
+func (p *process) cpuTime() time.Duration {
+	const user, system, tick = 11, 12, 10 * time.Millisecond
+	ticks := p.procFields("stat")
+	return time.Duration(ticks(user)+ticks(system)) * tick
+}

@@ -3,12 +3,11 @@ package host
 import (
 	"time"
 
-	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/verdict"
 	"github.com/pihost/pihost/plugins"
 )
 
-// Verdict is why a run ended.
+// Verdict is why a run ended. It prints as a name, such as "timed-out".
 type Verdict = verdict.Verdict
 
 // The verdicts. Each but Exited is also the exit status of `pihost run`.
@@ -18,7 +17,7 @@ const (
 	Trapped     = verdict.Trapped     // 122
 	Faulted     = verdict.Faulted     // 123: a check found a fault in the program
 	TimedOut    = verdict.TimedOut    // 124: the context ended
-	NotRun      = verdict.NotRun      // 125: a bad module, configuration or backend
+	NotRun      = verdict.NotRun      // 125: a bad module, configuration, backend or stream
 )
 
 // Result is how a run went.
@@ -42,11 +41,14 @@ type Usage struct {
 	// Time is from start to end, and CPU the processor time of the guest's process.
 	Time time.Duration `json:"nanoseconds"`
 	CPU  time.Duration `json:"cpuNanoseconds"`
-	Meter
+	// Calls counts the guest's calls, and Commands what they enqueued.
+	Calls    uint64 `json:"calls"`
+	Commands uint64 `json:"commands"`
+	// The most that it held at once.
+	GuestMemory  Bytes `json:"guestMemory"`
+	DeviceMemory Bytes `json:"deviceMemory"`
+	PinnedMemory Bytes `json:"pinnedMemory"`
 }
-
-// Meter counts a guest's calls and commands, and the most memory that it held.
-type Meter = limits.Meter
 
 // Status is the exit status that `pihost run` gives this result.
 func (r Result) Status() int {

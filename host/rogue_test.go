@@ -3,6 +3,7 @@ package host_test
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -202,6 +203,12 @@ func TestFallbackIsOnlyForAMissingDriver(t *testing.T) {
 		if _, err := host.Run(t.Context(), probe(t), config); err == nil || strings.Contains(err.Error(), "backend absent") != fallsBack {
 			t.Errorf("%s: got %v", deed, err)
 		}
+	}
+}
+
+func TestAMissingDriverCanBeToldFromOtherErrors(t *testing.T) {
+	if _, err := host.Run(t.Context(), probe(t), rogueConfig(t, orders{Deed: "no driver"})); !errors.Is(err, plugins.ErrNoDriver) {
+		t.Errorf("got %v", err)
 	}
 }
 

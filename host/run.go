@@ -1,13 +1,11 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"sync"
@@ -22,7 +20,8 @@ import (
 )
 
 // Run runs a guest to its end, or until ctx ends. It returns an error, as well
-// as a result, exactly when the verdict is [NotRun]. Any number may run at once.
+// as a result, exactly when the verdict is [NotRun]. That error wraps its cause,
+// such as [plugins.ErrNoDriver] or a stream's own. Any number may run at once.
 func Run(ctx context.Context, module []byte, config Config) (Result, error) {
 	began := time.Now()
 	r := &run{config: config, share: share{budget: config.Budget}}
@@ -31,7 +30,7 @@ func Run(ctx context.Context, module []byte, config Config) (Result, error) {
 	r.result.Usage.Time = time.Since(began)
 	r.writeLogs()
 	if end.Verdict == NotRun {
-		return r.result, errors.New(end.Message)
+		return r.result, cmp.Or(end.Cause, errors.New(end.Message))
 	}
 	return r.result, nil
 }
@@ -40,6 +39,7 @@ type run struct {
 	config Config
 	result Result
 	resources
+	streams
 	cache   guestCache
 	machine *machine
 	share   share
@@ -58,17 +58,8 @@ type run struct {
 	end   context.CancelCauseFunc
 }
 
-func notRun(err error) *verdict.End { return &verdict.End{Verdict: NotRun, Message: err.Error()} }
-
-func (r *run) checkModule(module []byte) error {
-	switch limit := r.config.Limits.ModuleSize; {
-	case Bytes(len(module)) > limit:
-		return errors.New(limits.Past("the guest's file", limit, limits.ModuleSizeFlag))
-	case len(module) > 0 && r.config.textName(module) != "":
-	case !bytes.HasPrefix(module, []byte("\x00asm")):
-		return fmt.Errorf("the guest is not a WebAssembly module: it starts with %q", module[:min(len(module), 8)])
-	}
-	return nil
+func notRun(err error) *verdict.End {
+	return &verdict.End{Verdict: NotRun, Message: err.Error(), Cause: err}
 }
 
 func (r *run) execute(parent context.Context, module []byte) *verdict.End {
@@ -76,7 +67,7 @@ func (r *run) execute(parent context.Context, module []byte) *verdict.End {
 		return notRun(err)
 	}
 	job, err := r.config.job(len(module))
-	if err = cmp.Or(err, r.checkModule(module), r.logs.create(&r.config)); err != nil {
+	if err = cmp.Or(err, r.config.checkModule(module), r.logs.create(&r.config)); err != nil {
 		return notRun(err)
 	}
 	job.TextName = r.config.textName(module)
@@ -97,7 +88,7 @@ func (r *run) execute(parent context.Context, module []byte) *verdict.End {
 	if err := r.startRunner(len(module)); err != nil {
 		r.machine.abandon()
 		r.machine.stop()
-		r.close()
+		r.closeFiles()
 		return notRun(fmt.Errorf("cannot start the runner: %w", err))
 	}
 	if _, err := r.module.Write(module); err != nil {
@@ -129,15 +120,8 @@ func (r *run) order(value any) {
 
 func (r *run) startRunner(moduleSize int) (err error) {
 	l := r.config.Limits
-	r.log.set(l.Log, func() { r.pastLimit("the log", l.Log, limits.LogFlag) })
-	outputLimit := cmp.Or(l.Output, limits.DefaultOutput)
-	r.output.set(outputLimit, func() { r.pastLimit("the guest's output", outputLimit, limits.OutputFlag) })
-	guestOutput := func(w io.Writer) *os.File {
-		if _, isFile := w.(*os.File); w != nil && (!isFile || l.Output != 0) {
-			w = limitedWriter{w, &r.output}
-		}
-		return r.fileFor(w)
-	}
+	r.log.set(l.Log, func() { r.end(pastLimit("the log", l.Log, limits.LogFlag)) })
+	r.output.set(cmp.Or(l.Output, limits.DefaultOutput), func() { r.end(r.pastOutputLimit()) })
 
 	files := make([]*os.File, runner.FirstLinkFile)
 	r.control, files[runner.ControlFile] = r.socketPair()
@@ -145,14 +129,15 @@ func (r *run) startRunner(moduleSize int) (err error) {
 	r.module = r.own(shm.Create("module", int64(moduleSize)))
 	r.table = r.own(shm.Create("table", mirror.TableSize))
 	r.meter = r.own(shm.Create("meter", int64(limits.MeterSize)))
-	r.stdout, r.orders = guestOutput(r.config.Stdout), gob.NewEncoder(r.control)
-	files[runner.ModuleFile], files[runner.TraceFile] = r.module, r.fileFor(r.config.Trace)
+	r.orders = gob.NewEncoder(r.control)
+	files[runner.ModuleFile], files[runner.TraceFile] = r.module, r.fileFor("the trace", r.config.Trace)
 	files[runner.MemoryFile], files[runner.TableFile], files[runner.MeterFile] = r.machine.memory, r.table, r.meter
 	files[runner.RecordFile], files[runner.TimelineFile] = r.logs.recording, r.logs.timeline
 
 	cmd := self(runnerRole)
 	cmd.Env = append(cmd.Env, inherit()...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.input(r.config.Stdin), r.stdout, guestOutput(r.config.Stderr)
+	r.stdout, cmd.Stderr = r.guestOutput()
+	cmd.Stdin, cmd.Stdout = r.input(r.config.Stdin), r.stdout
 	cmd.ExtraFiles = append(files, r.machine.links...)
 	if r.err != nil {
 		return r.err

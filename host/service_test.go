@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -143,6 +144,22 @@ func TestRunsShareABudget(t *testing.T) {
 	}
 	if take(nil, nil).MustSucceed(t); budget.Free() != 100<<20 {
 		t.Errorf("%v are free after all runs", budget.Free())
+	}
+}
+
+func TestARunWaitsForTheShareOfOneThatIsOver(t *testing.T) {
+	// A driver takes its time to stop, and a pool does not hold up a run for that.
+	slow := filepath.Join(t.TempDir(), "slow")
+	if err := os.WriteFile(slow, fmt.Appendf(nil, "#!/bin/sh\n'%s'\nexec sleep 1\n", alias(t, rogueName)), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	config := rogueConfig(t, orders{}, "take", "device", "64", "1")
+	config.Backends, config.Budget, config.Pool = []string{slow}, host.NewBudget(100<<20), host.NewPool(1)
+	defer config.Pool.Close()
+	for i := range 2 {
+		if result, _ := host.Run(t.Context(), probe(t), config); result.Status() != 0 {
+			t.Errorf("run %d: status %d %s", i, result.Status(), result.Message)
+		}
 	}
 }
 

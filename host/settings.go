@@ -7,10 +7,8 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/pihost/pihost/internal/control"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -46,18 +44,4 @@ func checkSettings(settings plugins.Settings, known []string) error {
 		}
 	}
 	return nil
-}
-
-// explainMismatch says which side to upgrade. go-plugin gives the versions only as text.
-func explainMismatch(err error) error {
-	found := regexp.MustCompile(`incompatible API version with plugin\. Plugin version: (\d+)`).FindStringSubmatch(err.Error())
-	if found == nil {
-		return err
-	}
-	ours := control.Handshake.ProtocolVersion
-	remedy := "upgrade the backend, or rebuild it against this release of github.com/pihost/pihost"
-	if theirs, _ := strconv.ParseUint(found[1], 10, 64); theirs > uint64(ours) {
-		remedy = "upgrade pihost"
-	}
-	return fmt.Errorf("it speaks version %s of the backend protocol, and this pihost version %d: %s", found[1], ours, remedy)
 }

@@ -1,11 +1,9 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/pihost/pihost/internal/limits"
@@ -19,9 +17,13 @@ const (
 	fastestGrowth = 8 << 20
 )
 
-// pastLimit ends the run as a trap does: the guest has gone further than it may.
-func (r *run) pastLimit(what string, limit any, flag string) {
-	r.end(&verdict.End{Verdict: Trapped, Message: limits.Past(what, limit, flag)})
+// pastLimit counts as a trap: the guest has gone further than it may.
+func pastLimit(what string, limit Bytes, flag string) *verdict.End {
+	return &verdict.End{Verdict: Trapped, Message: limits.Past(what, limit, flag)}
+}
+
+func (r *run) pastOutputLimit() *verdict.End {
+	return pastLimit("the guest's output", cmp.Or(r.config.Limits.Output, limits.DefaultOutput), limits.OutputFlag)
 }
 
 // watch enforces the limits that no process of the run can be trusted to keep.
@@ -46,7 +48,7 @@ func (r *run) watch(ctx context.Context) {
 		}
 		limit := r.config.Limits.HostMemory
 		if memory > limit {
-			r.pastLimit(fmt.Sprintf("the memory of the run's processes, at %v,", memory), limit, limits.HostMemoryFlag)
+			r.end(pastLimit(fmt.Sprintf("the memory of the run's processes, at %v,", memory), limit, limits.HostMemoryFlag))
 			return
 		}
 		ticker.Reset(min(max(time.Duration((limit-memory)/fastestGrowth)*time.Millisecond, shortestWatch), longestWatch))
@@ -76,29 +78,4 @@ func (r *run) hangs(index int, last *vitalSigns) bool {
 	hung := now.owed != 0 && now.owed == last.owed && now.pulse == last.pulse && now.cpu-last.cpu <= silence/50
 	*last = now
 	return hung
-}
-
-// procFields reads a file of numbers about a process that has not been reaped.
-func (p *process) procFields(name string) func(index int) uint64 {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
-	// Only stat has a name in it, which may hold anything.
-	fields := strings.Fields(string(text[strings.LastIndexByte(string(text), ')')+1:]))
-	return func(index int) (n uint64) {
-		if index < len(fields) && !isClosed(p.exited) {
-			n, _ = strconv.ParseUint(fields[index], 10, 64)
-		}
-		return n
-	}
-}
-
-func (p *process) privateMemory() Bytes {
-	const resident, shared = 1, 2
-	pages := p.procFields("statm")
-	return Bytes(pages(resident)-min(pages(shared), pages(resident))) * Bytes(os.Getpagesize())
-}
-
-func (p *process) cpuTime() time.Duration {
-	const user, system, tick = 11, 12, 10 * time.Millisecond
-	ticks := p.procFields("stat")
-	return time.Duration(ticks(user)+ticks(system)) * tick
 }

@@ -3,10 +3,11 @@ package main
 import (
 	"github.com/spf13/pflag"
 
+	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/limits"
 )
 
-func registerLimits(flags *pflag.FlagSet, l *limits.Limits) {
+func registerLimits(flags *pflag.FlagSet, l *host.Limits) {
 	flags.Var(&l.GuestMemory, limits.GuestMemoryFlag, "limit on the guest's linear memory (default 4GiB)")
 	flags.Var(&l.HostMemory, limits.HostMemoryFlag, "limit on the other memory of the run's processes (default: half of the machine's)")
 	flags.Var(&l.DeviceMemory, limits.DeviceMemoryFlag, "limit on device memory (default: 15/16 of the devices')")

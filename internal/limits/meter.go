@@ -5,12 +5,12 @@ import "unsafe"
 // Meter is what a guest has used. The runner keeps it in shared memory, so that
 // it is known however the run ends.
 type Meter struct {
-	Calls    uint64 `json:"calls"`
-	Commands uint64 `json:"commands"`
+	Calls    uint64
+	Commands uint64
 	// The most that it held at once.
-	GuestMemory  Bytes `json:"guestMemory"`
-	DeviceMemory Bytes `json:"deviceMemory"`
-	PinnedMemory Bytes `json:"pinnedMemory"`
+	GuestMemory  Bytes
+	DeviceMemory Bytes
+	PinnedMemory Bytes
 }
 
 // MeterSize is the shared memory that a Meter takes.

@@ -26,6 +26,8 @@ type End struct {
 	// ExitCode is the guest's own, if it exited.
 	ExitCode int
 	Message  string
+	// Cause is the error behind the message, if the supervisor met it itself.
+	Cause error `json:"-"`
 }
 
 func (e *End) Error() string { return e.Message }

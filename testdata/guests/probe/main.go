@@ -79,6 +79,12 @@ var probes = map[string]func(args []string){
 		s := must(pi.Open(0))
 		must(must(s.Context.Build(pi.PTX(must(io.ReadAll(os.Stdin))))).Kernel(args[0]))
 	},
+	// alternate counts to N, on stdout and stderr in turn.
+	"alternate": func(args []string) {
+		for i := range must(strconv.Atoi(args[0])) {
+			fmt.Fprintln([]*os.File{os.Stdout, os.Stderr}[i%2], i)
+		}
+	},
 	"flood": func([]string) {
 		for {
 			fmt.Println("more and more")

@@ -21,21 +21,6 @@ import (
 // OutputNotice is the kind of warning for a recording or timeline that could not be written in full.
 const OutputNotice = "output"
 
-func (c *Config) guestName() string {
-	if len(c.Args) == 0 {
-		return ""
-	}
-	return c.Args[0]
-}
-
-// textName is what messages call a module that is a .pi file. It is empty for any other.
-func (c *Config) textName(module []byte) string {
-	if bytes.HasPrefix(module, []byte("\x00asm")) || !pitext.Is(module) && !strings.HasSuffix(c.guestName(), ".pi") {
-		return ""
-	}
-	return cmp.Or(c.guestName(), "guest.pi")
-}
-
 // logs are where the runner writes for [Config.Record] and [Config.Timeline].
 type logs struct {
 	// Each is nil unless it is asked for.
