@@ -17,6 +17,7 @@ import (
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/session"
 	"github.com/pihost/pihost/internal/verdict"
+	"github.com/pihost/pihost/plugins"
 )
 
 // run returns nil or a [*sys.ExitError] if the guest exits.
@@ -38,6 +39,8 @@ func (g *guest) run(ctx context.Context, s *session.Session, memory []byte, with
 	}
 	return &verdict.End{Verdict: verdict.Trapped, Message: "the guest trapped: " + strings.TrimPrefix(err.Error(), "wasm error: ")}
 }
+
+func (g *guest) stack(site plugins.SiteID) []plugins.Frame { return g.sites.stack(site) }
 
 func isEnding(err error) bool {
 	_, exited := errors.AsType[*sys.ExitError](err)

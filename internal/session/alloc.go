@@ -5,8 +5,6 @@ import (
 	"math/bits"
 
 	"github.com/pihost/pihost/abi"
-	"github.com/pihost/pihost/internal/mirror"
-	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/internal/wire"
 	"github.com/pihost/pihost/plugins"
 )
@@ -110,21 +108,6 @@ func (s *Session) usmPitchedAlloc(out *abi.USMPtr, pitchOut *uint64, c *context,
 	return err
 }
 
-// viewLayout is how a view of the given size is aligned and padded.
-func viewLayout(size uint64, alignment uint32) (viewAlignment, viewSize uint64) {
-	page := mirror.StorageAlignment(size)
-	return max(uint64(alignment), leastAlignment, page), alignUp(size, page)
-}
-
-func (s *Session) usmStorageSize(size uint64, alignment uint32, out *uint64) error {
-	viewAlignment, viewSize := viewLayout(size, alignment)
-	// A whole alignment more, so that a gap follows the view wherever the block lies.
-	if *out = viewSize + viewAlignment; size == 0 || size >= shm.GuestSize || alignment&(alignment-1) != 0 || viewSize+viewAlignment >= shm.GuestSize {
-		*out = 0
-	}
-	return nil
-}
-
 func (a *allocation) home() *device {
 	if a.device == nil {
 		return a.context.devices[0]
@@ -156,26 +139,6 @@ func (a *allocation) check(properties []property[uint64], alignment uint32) erro
 	case support&abi.USMAccess == 0:
 		return abi.Errorf(abi.ErrInvalidOperation, "%v does not support %s allocations", d, kindNames[a.kind])
 	}
-	return nil
-}
-
-// placeView finds room for a's view in the guest's storage.
-func (s *Session) placeView(a *allocation, alignment uint32, storageSize uint64) error {
-	if a.storage == 0 {
-		return abi.Errorf(abi.ErrOutOfHostMemory, "the guest's memory, 4 GiB at most, has no room for %d bytes", a.size)
-	}
-	if _, err := guestList[byte](s, "storage", uint32(a.storage), storageSize); err != nil {
-		return err
-	}
-	viewAlignment, viewSize := viewLayout(a.size, alignment)
-	view := alignUp(uint64(a.storage), viewAlignment)
-	if a.size > storageSize || view+viewSize > uint64(a.storage)+storageSize {
-		return abi.Errorf(abi.ErrInvalidValue, "%d bytes of storage are too few: ask pihostUSMStorageSize", storageSize)
-	}
-	if other, taken := s.views.overlap(view, viewSize); taken {
-		return abi.Errorf(abi.ErrInvalidValue, "storage overlaps the view of %v", other)
-	}
-	a.view, a.viewSize = abi.GuestPtr(view), viewSize
 	return nil
 }
 
@@ -262,38 +225,4 @@ func (s *Session) usmGetMemAllocInfo(c *context, ptr abi.USMPtr, key abi.AllocIn
 	default:
 		return answer(q, a.device.handle)
 	}
-}
-
-// liveAllocation returns the allocation of c that holds a USM or view address, and the offset in it.
-func (s *Session) liveAllocation(c *context, ptr abi.USMPtr) (*allocation, uint64) {
-	a, offset := s.allocationAt(c.backend, ptr)
-	if a == nil || a.freed || a.context != c || offset >= a.size {
-		return nil, 0
-	}
-	return a, offset
-}
-
-func (s *Session) allocationAt(b *backend, ptr abi.USMPtr) (*allocation, uint64) {
-	if ptr < abi.FirstUSMPtr {
-		if a, ok := s.views.find(uint64(ptr)); ok {
-			return a, uint64(ptr) - uint64(a.view)
-		}
-	} else if a, ok := b.allocations.find(uint64(ptr)); ok {
-		return a, uint64(ptr - a.address)
-	}
-	return nil, 0
-}
-
-func (s *Session) usmGetView(c *context, ptr abi.USMPtr, out *abi.GuestPtr) error {
-	if a, offset := s.liveAllocation(c, ptr); a != nil && a.kind != abi.MemDevice && ptr >= abi.FirstUSMPtr {
-		*out = a.view + abi.GuestPtr(offset)
-	}
-	return nil
-}
-
-func (s *Session) usmFromView(c *context, view abi.GuestPtr, out *abi.USMPtr) error {
-	if a, offset := s.liveAllocation(c, abi.USMPtr(view)); a != nil {
-		*out = a.address + abi.USMPtr(offset)
-	}
-	return nil
 }

@@ -198,3 +198,13 @@ func propertiesArg[T int32 | uint64](s *Session, name string, address uint32) (p
 	s.complain(abi.Errorf(abi.ErrInvalidValue, "%s does not end within %d entries", name, maxProperties))
 	return nil
 }
+
+// first returns the first of several checks' errors.
+func first(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

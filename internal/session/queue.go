@@ -59,16 +59,6 @@ func (s *Session) queueCreate(c *context, d *device, flags abi.QueueFlags, out *
 	return nil
 }
 
-// first returns the first of several checks' errors.
-func first(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *Session) queueCreateWithProperties(c *context, d *device, properties []property[uint64], out *abi.Queue) error {
 	var flags abi.QueueFlags
 	for _, p := range properties {

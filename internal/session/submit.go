@@ -2,7 +2,6 @@ package session
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/wire"
@@ -29,47 +28,6 @@ type commands struct {
 	message    wire.Command
 	waitIDs    []plugins.CommandID
 	memsetByte [1]byte
-}
-
-// work is a checked command that is not yet in a queue.
-type work struct {
-	plugins.Command
-	kind abi.CommandType
-	// code is the kernel or program that must outlive it.
-	code *lifetime
-	// touches are the allocations that it is known to use, among nils.
-	touches    []*allocation
-	ends       [2]*allocation
-	kernelName string
-}
-
-// newWork's result is valid until the next one.
-func (s *Session) newWork(op plugins.Op, kind abi.CommandType) *work {
-	s.work = work{kind: kind}
-	s.work.Op = op
-	return &s.work
-}
-
-func (w *work) touch(dst, src *allocation) {
-	w.ends = [2]*allocation{dst, src}
-	w.touches = w.ends[:]
-}
-
-// clone shares nothing with the guest's memory or a kernel's arguments.
-func (w *work) clone() *work {
-	clone := *w
-	clone.Data, clone.touches = slices.Clone(w.Data), slices.Clone(w.touches)
-	for _, a := range w.ends {
-		if a != nil {
-			a.kept = true
-		}
-	}
-	return &clone
-}
-
-func (w *work) usesMirrors() bool {
-	// A kernel may follow a stored pointer anywhere.
-	return w.Op == plugins.OpLaunch || slices.ContainsFunc(w.touches, func(a *allocation) bool { return a != nil && a.mirrored })
 }
 
 // enqueue puts work in a queue, and gives the guest its event if it asks.
@@ -209,78 +167,4 @@ func (s *Session) send(e *event, w *work, waits []*event) {
 	m.ID, m.Queue, m.Wait, m.Origin.Event = e.id, e.queue.id, s.waitIDs, abi.Event(e.handle)
 	b.Submit(m)
 	s.advance(e, abi.EventRunning)
-}
-
-// advance sets an event's status, and wakes what waited for that.
-func (s *Session) advance(e *event, status abi.EventStatus) {
-	if e.status = status; e.rare == nil {
-		return
-	}
-	s.unblock(&e.rare.dependents)
-	if e.finished() {
-		s.unblock(&e.rare.awaiters)
-	}
-	s.queueCallbacks(e)
-}
-
-// collect takes in what the backends have finished, and sends what that frees.
-func (s *Session) collect() {
-	s.takeCompletions()
-	s.sendReady()
-}
-
-func (s *Session) takeCompletions() {
-	for _, b := range s.backends {
-		if !b.Gather() {
-			continue
-		}
-		// Finishing a command can send a request, and so gather more.
-		for i := 0; i < len(b.Findings); i++ {
-			s.report(b.Findings[i])
-		}
-		b.Findings = b.Findings[:0]
-		for i := 0; i < len(b.Completions); i++ {
-			done := b.Completions[i]
-			for n := range plugins.CommandID(done.Count) {
-				s.finish(b, done.First+n, &done)
-			}
-		}
-		b.Completions = b.Completions[:0]
-	}
-}
-
-func (s *Session) finish(b *backend, id plugins.CommandID, done *wire.Completion) {
-	e := b.inFlight[id%wire.Window]
-	if e == nil || e.id != id {
-		distrust("it completed command %d, which is not pending", id)
-	}
-	b.inFlight[id%wire.Window] = nil
-	b.pending--
-	e.finishedAt = s.looks
-	if e.usesMirrors {
-		s.mirrorUsers--
-		s.viewsStale = true
-	}
-	if e.rare != nil {
-		e.rare.times = done.Times
-	}
-	status := abi.EventComplete
-	if done.Err != nil {
-		e.extras().err = first(e.extras().err, done.Err)
-		status = abi.EventStatus(abi.CodeOf(e.rare.err))
-		s.noteFailure(e)
-	}
-	s.advance(e, status)
-	s.tellFinished(e, done.Times)
-
-	c := e.context
-	if c.unfinished.remove(&e.place); len(c.retiring) > 0 {
-		s.retire(c)
-	}
-	if e.code != nil {
-		e.code.drop()
-	}
-	e.queue.unfinished--
-	e.queue.drop()
-	s.recycle(e)
 }

@@ -2,9 +2,7 @@ package session
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/wire"
@@ -34,6 +32,17 @@ type goal struct {
 	queue  *queue
 	// reached counts the events, from the first, that are known to have ended.
 	reached int
+	// lasting says that events is the goal's own, and so outlives the call.
+	lasting bool
+}
+
+// outlast readies a goal for calls that the guest makes before its wait goes on.
+func (g goal) outlast() goal {
+	if !g.lasting {
+		g.events, g.lasting = slices.Clone(g.events), true
+		keep(g.events)
+	}
+	return g
 }
 
 func (g *goal) met() bool {
@@ -154,9 +163,7 @@ func (s *Session) awaitOr(g goal, conclude func(error) error) error {
 		switch {
 		case held != s.held: // the look freed commands, which the next must cover
 		case len(s.due) > 0 && (idle || len(s.suspended) == 0):
-			rest := g
-			rest.events = slices.Clone(g.events)
-			keep(rest.events)
+			rest := g.outlast()
 			return s.suspend(func() error { return s.awaitOr(rest, conclude) })
 		case idle:
 			s.deadlock(g)
@@ -203,43 +210,4 @@ func (s *Session) takeFailure() *event {
 		}
 	}
 	return failed
-}
-
-// deadlock handles a wait that nothing can end: no backend has work, and only
-// the guest, which is waiting, can set a user event.
-func (s *Session) deadlock(g goal) {
-	f := plugins.Finding{Kind: "deadlock", Warning: !s.config.Options.Check}
-	f.Calls = append(f.Calls, plugins.Party{Role: "waiting in", Origin: s.caller.Origin()})
-	e := g.firstUnfinished()
-	const longestChain = 8
-	for ; e.queue != nil; e = e.blocker() {
-		if len(f.Calls) < longestChain {
-			f.Calls = append(f.Calls, plugins.Party{Role: "for", Origin: e.origin()})
-		}
-	}
-	f.Calls = append(f.Calls, plugins.Party{Role: "for the user event of", Origin: e.origin()})
-	f.Message = fmt.Sprintf("%v can never return: it waits for user event %d, which has not been set", s.caller.Call, e.handle)
-	s.report(f)
-	time.Sleep(math.MaxInt64) // unchecked, the wait is as endless as the guest asked
-}
-
-func (g *goal) firstUnfinished() *event {
-	if g.reached < len(g.events) {
-		return g.events[g.reached]
-	}
-	at := g.queue.context.unfinished.oldest
-	for at.owner.queue != g.queue {
-		at = at.newer
-	}
-	return at.owner
-}
-
-// blocker is an unfinished event that a held command waits for, while no backend has work.
-func (e *event) blocker() *event {
-	for _, other := range e.rare.held.waits {
-		if !other.finished() {
-			return other
-		}
-	}
-	return (&goal{queue: e.queue}).firstUnfinished()
 }

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"encoding/json"
+
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
 )
@@ -76,4 +78,18 @@ func outcome(c *codec, err *error) {
 		code = abi.ErrUnknown
 	}
 	*err = &abi.Error{Code: code, Message: message}
+}
+
+func finding(c *codec, f *plugins.Finding) {
+	var encoded []byte
+	if !c.decoding {
+		encoded, _ = json.Marshal(f) // it holds nothing that JSON cannot
+	}
+	blob(c, &encoded)
+	if c.decoding && json.Unmarshal(encoded, f) != nil {
+		c.short = true
+	}
+	for i := range f.Calls {
+		field(c, &f.Calls[i].Site)
+	}
 }

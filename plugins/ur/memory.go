@@ -4,7 +4,6 @@ package ur
 import "C"
 
 import (
-	"bytes"
 	"unsafe"
 
 	"github.com/pihost/pihost/abi"
@@ -75,17 +74,8 @@ func (b *backend) Store(t plugins.Transfer, twin []byte) error {
 		copy(own, view)
 		return nil
 	}
-	const block = 256
-	for start := 0; start < len(view); start += block {
-		end := min(start+block, len(view))
-		if bytes.Equal(view[start:end], twin[start:end]) {
-			continue
-		}
-		for i := start; i < end; i++ {
-			if view[i] != twin[i] {
-				own[i] = view[i]
-			}
-		}
+	for start, end := range plugins.Changes(view, twin) {
+		copy(own[start:end], view[start:end])
 	}
 	return nil
 }
