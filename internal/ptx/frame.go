@@ -55,7 +55,8 @@ func (w *warp) growStack(f *frame, end uint64, in *instr, m mask) {
 	if end <= w.localStride {
 		return
 	}
-	stride := alignUp(max(end, min(2*w.localStride, maxStackBytes)), 16)
+	// An odd number of cache lines apart, the lanes' copies of a variable do not evict each other.
+	stride := alignUp(max(end, min(2*w.localStride, maxStackBytes)), cacheLine) | cacheLine
 	grown := makeBytes(warpSize * stride)
 	for lane := range uint64(warpSize) {
 		copy(grown[lane*stride:], w.local[lane*w.localStride:][:w.localStride])
@@ -138,7 +139,14 @@ func (w *warp) copyLocal(m mask, toFrame *frame, to extent, fromFrame *frame, fr
 	target, origin, size := toFrame.localStart+to.start, fromFrame.localStart+from.start, min(to.size, from.size)
 	each(m, func(lane int) {
 		own := w.local[uint64(lane)*w.localStride:]
-		copy(own[target:], own[origin:][:size])
+		switch size { // a call of memmove would cost more than the rest of a short function
+		case 4:
+			*(*[4]byte)(own[target:]) = [4]byte(own[origin:])
+		case 8:
+			*(*[8]byte)(own[target:]) = [8]byte(own[origin:])
+		default:
+			copy(own[target:], own[origin:][:size])
+		}
 	})
 	if w.block.tainted {
 		w.copyLocalTaint(m, target, origin, size)

@@ -55,7 +55,6 @@ func (w width) bytes() int { return 1 << w }
 
 // rowBytes is the room that a row takes.
 func (w width) rowBytes() uint32 {
-	const cacheLine = 64
 	if w == widthPredicate || w == width8 {
 		return cacheLine
 	}
@@ -72,7 +71,7 @@ const (
 	blockBank                // the other special registers, then the kernel's parameters
 )
 
-const rowAlign = 32
+const rowAlign, cacheLine = 32, 64
 
 // operand names a row: its bank, its width and its byte offset, packed. Until registers are
 // allocated, the offset of one in frameBank is its number times rowAlign.
@@ -173,6 +172,14 @@ func (w *warp) setPredicate(o operand, m, value mask) {
 
 func convertRow[D, S integer](to *[warpSize]D, from *[warpSize]S, m mask) {
 	each(m, func(i int) { to[i] = D(from[i]) })
+}
+
+func copyRow[T integer](to, from *[warpSize]T, m mask) {
+	if m == allLanes {
+		*to = *from
+	} else {
+		convertRow(to, from, m)
+	}
 }
 
 // read widens some lanes of a row with zeros.

@@ -46,6 +46,12 @@ func multiplyAdd[D, S integer](w *warp, in *instr, m mask) {
 	each(m, func(i int) { d[i] = D(a[i])*D(b[i]) + c[i] })
 }
 
+// multiplyHigh gives the high half of a product of 32-bit values, which W holds whole.
+func multiplyHigh[W, S integer](w *warp, in *instr, m mask) {
+	d, a, b := rows2[S, S](w, in)
+	each(m, func(i int) { d[i] = S(uint64(W(a[i])*W(b[i])) >> 32) })
+}
+
 // divide gives all ones for a divisor of zero, as the hardware does. So does remainder.
 func divide[T integer](w *warp, in *instr, m mask) {
 	d, a, b := rows2[T, T](w, in)
@@ -114,6 +120,32 @@ func choose[T unsigned](w *warp, in *instr, m mask) {
 func convert[D, S number](w *warp, in *instr, m mask) {
 	d, a := row[D](w, in.dst[0]), row[S](w, in.src[0])
 	each(m, func(i int) { d[i] = D(a[i]) })
+}
+
+func packWords(w *warp, in *instr, m mask) {
+	d, low, high := rows2[uint64, uint32](w, in)
+	each(m, func(i int) { d[i] = uint64(high[i])<<32 | uint64(low[i]) })
+}
+
+// truncate converts to a 32-bit integer, toward zero and with saturation.
+func truncate[D int32 | uint32](w *warp, in *instr, m mask) {
+	d, a := row[D](w, in.dst[0]), row[float32](w, in.src[0])
+	least, greatest := int64(0), int64(math.MaxUint32)
+	if ^D(0) < 0 {
+		least, greatest = math.MinInt32, math.MaxInt32
+	}
+	each(m, func(i int) {
+		switch x := a[i]; {
+		case x >= 1<<32:
+			d[i] = D(greatest)
+		case x > -1<<32:
+			d[i] = D(min(max(int64(x), least), greatest))
+		case x < 0:
+			d[i] = D(least)
+		default:
+			d[i] = 0
+		}
+	})
 }
 
 func predicateCopy(w *warp, in *instr, m mask) { w.setPredicate(in.dst[0], m, *w.predicate(in.src[0])) }
@@ -185,6 +217,51 @@ func floatMultiply[T float](w *warp, in *instr, m mask) {
 func floatDivide[T float](w *warp, in *instr, m mask) {
 	d, a, b := rows2[T, T](w, in)
 	each(m, func(i int) { d[i] = canonical(a[i] / b[i]) })
+}
+
+func floatMinimum[T float](w *warp, in *instr, m mask) {
+	d, a, b := rows2[T, T](w, in)
+	each(m, func(i int) { d[i] = canonical(floatExtreme(a[i], b[i], true, false)) })
+}
+
+func floatMaximum[T float](w *warp, in *instr, m mask) {
+	d, a, b := rows2[T, T](w, in)
+	each(m, func(i int) { d[i] = canonical(floatExtreme(a[i], b[i], false, false)) })
+}
+
+// mapping gives the loops that apply a function, and round its result to the nearest.
+func mapping(f func(float64) float64) *loopSet {
+	return &loopSet{float: byWidth{width32: mappingOf[float32](f), width64: mappingOf[float64](f)}}
+}
+
+func mappingOf[T float](f func(float64) float64) runFunc {
+	return func(w *warp, in *instr, m mask) {
+		d, a := row[T](w, in.dst[0]), row[T](w, in.src[0])
+		each(m, func(i int) { d[i] = canonical(T(f(float64(a[i])))) })
+	}
+}
+
+// flushSingle turns subnormal numbers into zeros.
+func flushSingle(w *warp, in *instr, m mask) {
+	d, a := row[uint32](w, in.dst[0]), row[uint32](w, in.src[0])
+	each(m, func(i int) { d[i] = a[i] &^ (uint32(truth(a[i]&0x7f800000 == 0)) * 0x007fffff) })
+}
+
+// anyTiny reports whether some lanes of a row have a single that is subnormal, or may have been
+// rounded up from that.
+func anyTiny(singles *[warpSize]uint32, m mask) bool {
+	const leastNormal, both = 1 << 23, 1<<32 + 1
+	var found uint64
+	if m != allLanes {
+		each(m, func(i int) { found |= truth(singles[i]&math.MaxInt32-1 < leastNormal) })
+		return found != 0
+	}
+	for _, pair := range (*[warpSize / 2]uint64)(unsafe.Pointer(singles)) {
+		// Each sum carries into a sign bit: the first unless the number is zero, the second if it is larger.
+		magnitudes := pair & (math.MaxInt32 * both)
+		found |= (magnitudes + math.MaxInt32*both) &^ (magnitudes + (math.MaxInt32-leastNormal)*both)
+	}
+	return found&(1<<31*both) != 0
 }
 
 func fusedDouble(w *warp, in *instr, m mask) {

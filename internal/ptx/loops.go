@@ -57,11 +57,14 @@ var (
 	minimumLoops = loopSet{
 		unsigned: byWidth{width16: minimum[uint16], width32: minimum[uint32], width64: minimum[uint64]},
 		signed:   byWidth{width16: minimum[int16], width32: minimum[int32], width64: minimum[int64]},
+		float:    byWidth{width32: floatMinimum[float32], width64: floatMinimum[float64]},
 	}
 	maximumLoops = loopSet{
 		unsigned: byWidth{width16: maximum[uint16], width32: maximum[uint32], width64: maximum[uint64]},
 		signed:   byWidth{width16: maximum[int16], width32: maximum[int32], width64: maximum[int64]},
+		float:    byWidth{width32: floatMaximum[float32], width64: floatMaximum[float64]},
 	}
+	highLoops       = loopSet{unsigned: byWidth{width32: multiplyHigh[uint64, uint32]}, signed: byWidth{width32: multiplyHigh[int64, int32]}}
 	shiftLeftLoops  = loopSet{unsigned: byWidth{width16: shiftLeft[uint16], width32: shiftLeft[uint32], width64: shiftLeft[uint64]}}
 	shiftRightLoops = loopSet{
 		unsigned: byWidth{width16: shiftRight[uint16], width32: shiftRight[uint32], width64: shiftRight[uint64]},
@@ -84,6 +87,9 @@ var (
 
 	toSingleLoops = loopSet{unsigned: byWidth{width32: convert[float32, uint32]}, signed: byWidth{width32: convert[float32, int32]}}
 	toDoubleLoops = loopSet{unsigned: byWidth{width32: convert[float64, uint32]}, signed: byWidth{width32: convert[float64, int32]}}
+
+	// This goes by the type of the result.
+	truncateLoops = loopSet{unsigned: byWidth{width32: truncate[uint32]}, signed: byWidth{width32: truncate[int32]}}
 
 	// These go by the width of the address.
 	loadWordLoops  = byWidth{width32: loadOne[uint32, uint32], width64: loadOne[uint64, uint32]}

@@ -315,17 +315,22 @@ func (l *lowering) emitTo(dst operand, run runFunc, srcs ...operand) operand {
 // its result is cut to the destination's width.
 type operation func(a, b, c, d uint64) uint64
 
-// compute adds an instr that applies an operation to each lane. The most common instructions have
-// loops of their own instead, in lanes.go.
-func (l *lowering) compute(dst operand, op operation, srcs ...operand) operand {
-	return l.emitTo(dst, func(w *warp, in *instr, m mask) {
+// computing makes the loop that applies an operation to each lane. The most common instructions
+// have loops of their own instead, in lanes.go.
+func computing(op operation) runFunc {
+	return func(w *warp, in *instr, m mask) {
 		s := &w.scratch
 		for i, src := range in.src[:in.srcs] {
 			w.read(src, m, &s[i])
 		}
 		each(m, func(i int) { s[0][i] = op(s[0][i], s[1][i], s[2][i], s[3][i]) })
 		w.write(in.dst[0], m, &s[0])
-	}, srcs...)
+	}
+}
+
+// compute adds an instr that applies an operation to each lane.
+func (l *lowering) compute(dst operand, op operation, srcs ...operand) operand {
+	return l.emitTo(dst, computing(op), srcs...)
 }
 
 // apply lowers a whole instruction to one operation.

@@ -3,7 +3,6 @@ package ptx
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -76,36 +75,6 @@ type span struct {
 
 func bytesAt(b []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(b)) }
 
-// regionAt finds the region that holds an address, asking the caller's Memory once for each.
-func (k *worker) regionAt(address uint64) *Region {
-	low, high := 0, len(k.regions)
-	for low < high {
-		middle := (low + high) / 2
-		switch r := k.regions[middle]; {
-		case address < r.Base:
-			high = middle
-		case address-r.Base < uint64(len(r.Bytes)):
-			return r
-		default:
-			low = middle + 1
-		}
-	}
-	if k.launch.Memory == nil || address >= firstWindow {
-		return nil
-	}
-	found, ok := k.launch.Memory.Resolve(address)
-	if !ok || address-found.Base >= uint64(len(found.Bytes)) {
-		return nil
-	}
-	if len(k.spareRegions) == 0 {
-		k.spareRegions = make([]Region, 4)
-	}
-	r := &k.spareRegions[0]
-	*r, k.spareRegions = found, k.spareRegions[1:]
-	k.regions = slices.Insert(k.regions, low, r)
-	return r
-}
-
 // extentAt finds the last of some sorted extents that starts at or below an offset.
 func extentAt(extents []extent, offset uint64) extent {
 	for len(extents) > 1 {
@@ -142,10 +111,7 @@ func (w *warp) findSpan(a *access, address uint64, s *span) {
 			bounds = extentAt(w.kernel.entry.shared, offset)
 		}
 	case syntax.Local:
-		s.data, s.stride, bounds = bytesAt(w.local), w.localStride, extent{0, w.frame.localEnd}
-		if w.checks && !a.inFrame {
-			bounds = w.frame.variableAt(offset)
-		}
+		s.data, s.stride, bounds = bytesAt(w.local), w.localStride, w.localBounds(a, offset)
 	default:
 		s.data, bounds = bytesAt(w.launch.Params), extent{0, uint64(w.kernel.ParamBytes)}
 		if w.checks {
@@ -155,6 +121,14 @@ func (w *warp) findSpan(a *access, address uint64, s *span) {
 	if s.start = windowOf(s.space) + bounds.start; bounds.size > 0 {
 		s.size, s.data = bounds.size, unsafe.Add(s.data, bounds.start)
 	}
+}
+
+// localBounds is the local memory that an access at an offset must stay in.
+func (w *warp) localBounds(a *access, offset uint64) extent {
+	if w.checks && !a.inFrame {
+		return w.frame.variableAt(offset)
+	}
+	return extent{0, w.frame.localEnd}
 }
 
 // genericAddress is the address of a lane's access, from the value of its register. Of that value,
@@ -260,7 +234,7 @@ func (w *warp) access(in *instr, m mask, move mover) {
 			w.checkAccess(in, s, found)
 		}
 		if a.strong && a.kind != stores && s.space == syntax.Global {
-			w.lastPoll = poll{w, in, found.first(), w.addressIn(s, found.first())}
+			w.lastPoll = poll{w, w.frame, in, found.first(), w.addressIn(s, found.first())}
 		}
 		if a.indivisible && s.space == syntax.Global {
 			indivisibly.Lock()

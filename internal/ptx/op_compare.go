@@ -69,6 +69,9 @@ func (l *lowering) compareElement(dst operand, holds relation, f floatMode, shif
 	if !f.t.IsFloat() || f.isNative() {
 		return l.compare(dst, holds, f.t, a, b)
 	}
+	if f.t == f32Type {
+		return l.compare(dst, holds, f.t, l.flushed(a), l.flushed(b))
+	}
 	element := f.Sign()<<1 - 1
 	return l.compute(dst, func(a, b, _, _ uint64) uint64 {
 		return truth(relate(f.input(a>>shift&element), f.input(b>>shift&element))&holds != 0)

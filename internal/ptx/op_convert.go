@@ -26,16 +26,20 @@ func lowerMove(l *lowering) {
 			srcs = append(srcs, l.source(item, part))
 		}
 		size, used := part.Bits, uint64(math.MaxUint64)>>(64-t.Bits)
-		l.compute(l.destination(given[0], widthOf(t)), func(a, b, c, d uint64) uint64 {
-			return (a | b<<size | c<<(2*size) | d<<(3*size)) & used
-		}, srcs...)
-		l.last().taint = movesAll
+		run := computing(func(a, b, c, d uint64) uint64 { return (a | b<<size | c<<(2*size) | d<<(3*size)) & used })
+		if size == 32 && len(srcs) == 2 {
+			run = packWords
+		}
+		l.emit(run, []operand{l.destination(given[0], widthOf(t))}, srcs...).taint = movesAll
 	case unpacked != nil:
 		part, whole := l.partOf(t, len(unpacked)), l.source(given[1], t)
 		for i, item := range unpacked {
-			shift := uint8(i) * part.Bits
-			l.compute(l.destination(item, widthOf(part)), func(a, _, _, _ uint64) uint64 { return a >> shift }, whole)
-			l.last().taint = movesFirst
+			rest := whole
+			if i > 0 {
+				rest = l.temporary(whole.width())
+				l.emit(shiftRightLoops.unsigned[rest.width()], []operand{rest}, whole, l.literal(width32, uint64(i)*uint64(part.Bits))).taint = movesFirst
+			}
+			l.move(l.destination(item, widthOf(part)), rest)
 		}
 	default:
 		l.move(l.destination(given[0], widthOf(t)), l.source(given[1], t))
@@ -66,7 +70,7 @@ func lowerConvert(l *lowering) {
 	case to.IsFloat():
 		run, op = l.conversionToFloat(to, from)
 	case from.IsFloat():
-		op = l.floatToInteger(to, from)
+		run, op = l.floatToInteger(to, from)
 	case l.has("sat"):
 		op = func(a, _, _, _ uint64) uint64 { return clampInteger(a, to, from) }
 	}
@@ -100,16 +104,20 @@ func clampInteger(a uint64, to, from syntax.Type) uint64 {
 	return min(a, greatest)
 }
 
-func (l *lowering) floatToInteger(to, from syntax.Type) operation {
+// floatToInteger gives a loop for the conversions that C has, and an operation for the rest.
+func (l *lowering) floatToInteger(to, from syntax.Type) (runFunc, operation) {
 	rounding := roundingNamed(l.mustHave("rni", "rzi", "rmi", "rpi"))
 	f := floatMode{Format: formatOf(from), flushes: l.has("ftz") && from.Bits == 32}
 	l.has("sat") // the result saturates anyway
+	if from == f32Type && to.Bits == 32 && rounding == fp.TowardZero {
+		return truncateLoops.of(to), nil
+	}
 	least, greatest := integerRange(to)
 	var forNaN uint64
 	if from.Bits == 64 || to.Bits == 64 {
 		forNaN = 1 << (to.Bits - 1)
 	}
-	return func(a, _, _, _ uint64) uint64 {
+	return nil, func(a, _, _, _ uint64) uint64 {
 		switch value := fp.Integral(f.input(a), rounding); {
 		case value != value:
 			return forNaN
@@ -148,6 +156,9 @@ func (l *lowering) conversionToFloat(to, from syntax.Type) (runFunc, operation) 
 		return convert[float64, float32], nil
 	case plain && !flushes && from.Bits == 64 && to.Bits == 32:
 		return convert[float32, float64], nil
+	case integral && to == from && to.Bits > 16 && !out.saturates && !out.relu && (!flushes || mode == "rni" || mode == "rzi"):
+		direction := roundingNamed(mode) // a subnormal number gives zero in these two, flushed or not
+		return mapping(func(a float64) float64 { return fp.Integral(a, direction) }).of(to), nil
 	}
 	return nil, func(a, _, _, _ uint64) uint64 {
 		value := in.input(a)

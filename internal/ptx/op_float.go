@@ -60,13 +60,49 @@ func (f *floatMode) output(bits uint64) uint64 {
 	return bits
 }
 
-// applyFloat lowers an instruction whose result and n sources have one floating-point type.
-func (l *lowering) applyFloat(f *floatMode, n int, op func(a, b, c float64) uint64) {
+// applyFloat lowers an instruction whose result and n sources have one floating-point type. If
+// there are loops, they must do what op does to singles and doubles.
+func (l *lowering) applyFloat(f *floatMode, n int, loops *loopSet, op func(a, b, c float64) uint64) {
 	element := func(a, _, _, _ uint64) uint64 { return f.output(op(f.input(a), 0, 0)) }
 	if n > 1 {
 		element = func(a, b, c, _ uint64) uint64 { return f.output(op(f.input(a), f.input(b), f.input(c))) }
 	}
-	l.apply(perElement(f.t, element), f.t, []syntax.Type{f.t, f.t, f.t}[:n]...)
+	dst, srcs := l.signature(f.t, []syntax.Type{f.t, f.t, f.t}[:n]...)
+	switch {
+	case loops != nil && f.isNative():
+		l.emitTo(dst, loops.of(f.t), srcs...)
+	case loops != nil && f.t == f32Type && !f.saturates:
+		l.emitFlushing(dst, loops.of(f.t), element, srcs...)
+	default:
+		l.compute(dst, perElement(f.t, element), srcs...)
+	}
+}
+
+// emitFlushing adds a .ftz instruction on singles, as fast math has throughout. Flushing seldom
+// changes anything, so a loop that ignores it runs first, and op only if it met a tiny number.
+func (l *lowering) emitFlushing(dst operand, unflushed runFunc, op operation, srcs ...operand) {
+	exact := computing(op)
+	l.emitTo(dst, func(w *warp, in *instr, m mask) {
+		for _, o := range in.src[:in.srcs] {
+			if anyTiny(row[uint32](w, o), m) {
+				exact(w, in, m)
+				return
+			}
+		}
+		copyRow(row[uint32](w, in.dst[0]), row[uint32](w, in.src[in.srcs-1]), m)
+	}, append(srcs, l.emitTo(l.temporary(width32), unflushed, srcs...))...)
+}
+
+func (l *lowering) flushed(single operand) operand {
+	return l.emitTo(l.temporary(width32), flushSingle, single)
+}
+
+// ifNearest gives loops that round to the nearest, or nil if an instruction does not.
+func ifNearest(rounding fp.Rounding, loops *loopSet) *loopSet {
+	if rounding&^fp.Flushing != fp.NearestEven {
+		return nil
+	}
+	return loops
 }
 
 func roundingNamed(name string) fp.Rounding {
@@ -113,43 +149,38 @@ func lowerFloatArithmetic(l *lowering) {
 		n, loops = 3, &multiplyAddLoops
 		op = func(a, b, c float64) uint64 { return f.FMA(a, b, c, rounding) }
 	}
-	if f.isNative() && rounding == fp.NearestEven {
-		l.direct(loops.of(f.t), f.t, []syntax.Type{f.t, f.t, f.t}[:n]...)
-	} else {
-		l.applyFloat(&f, n, op)
-	}
+	l.applyFloat(&f, n, ifNearest(rounding, loops), op)
 }
 
 func lowerFloatDivide(l *lowering) {
 	f, mode := l.floatMode("f32", "f64"), l.mustHave("rn", "rz", "rm", "rp", "approx", "full")
-	switch rounding := f.rounding(mode); {
-	case mode == "approx":
-		l.applyFloat(&f, 2, func(a, b, _ float64) uint64 {
-			if math.Abs(b) > 0x1p126 { // it multiplies by a reciprocal, which is then zero
-				return f.Mul(a, math.Copysign(0, b), rounding)
-			}
-			return f.Div(a, b, rounding)
-		})
-	case f.isNative() && rounding == fp.NearestEven:
-		l.direct(divideLoops.of(f.t), f.t, f.t, f.t)
-	default:
-		l.applyFloat(&f, 2, func(a, b, _ float64) uint64 { return f.Div(a, b, rounding) })
+	rounding, loops := f.rounding(mode), &divideLoops
+	if mode == "approx" {
+		loops = nil
 	}
+	l.applyFloat(&f, 2, ifNearest(rounding, loops), func(a, b, _ float64) uint64 {
+		if mode == "approx" && math.Abs(b) > 0x1p126 { // it multiplies by a reciprocal, which is then zero
+			return f.Mul(a, math.Copysign(0, b), rounding)
+		}
+		return f.Div(a, b, rounding)
+	})
 }
 
 func lowerRoot(l *lowering) {
 	f, mode := l.floatMode("f32", "f64"), l.mustHave("rn", "rz", "rm", "rp", "approx")
 	f.flushes = f.flushes && (f.t.Bits == 32 || mode == "approx") // as on the hardware
 	rounding := f.rounding(mode)
-	op := func(a, _, _ float64) uint64 { return f.Sqrt(a, rounding) }
+	op, nearest := func(a, _, _ float64) uint64 { return f.Sqrt(a, rounding) }, math.Sqrt
 	switch l.opcode() {
 	case "rcp":
 		op = func(a, _, _ float64) uint64 { return f.Div(1, a, rounding) }
+		nearest = func(a float64) float64 { return 1 / a }
 	case "rsqrt":
 		op = func(a, _, _ float64) uint64 { return f.Div(1, math.Sqrt(a), rounding) }
+		nearest = func(a float64) float64 { return 1 / math.Sqrt(a) }
 	}
 	if f.t.Bits < 64 || !f.flushes {
-		l.applyFloat(&f, 1, op)
+		l.applyFloat(&f, 1, ifNearest(rounding, mapping(nearest)), op)
 		return
 	}
 	// The .approx.ftz.f64 forms see and give only the upper 32 bits.
@@ -178,30 +209,31 @@ func lowerTranscendental(l *lowering) {
 		types, exact = []string{"f32", "f16", "f16x2", "bf16", "bf16x2"}, math.Tanh
 	}
 	f := l.floatMode(types...)
-	l.applyFloat(&f, 1, func(a, _, _ float64) uint64 { return f.Round(exact(a), fp.NearestEven) })
+	l.applyFunction(&f, exact)
+}
+
+func (l *lowering) applyFunction(f *floatMode, exact func(float64) float64) {
+	l.applyFloat(f, 1, mapping(exact), func(a, _, _ float64) uint64 { return f.Round(exact(a), fp.NearestEven) })
 }
 
 func lowerFloatSign(l *lowering) {
 	f, negates := l.floatMode(floatTypes...), l.opcode() == "neg"
-	if !f.isNative() {
-		l.applyFloat(&f, 1, func(a, _, _ float64) uint64 {
-			if negates {
-				return f.Round(-a, fp.NearestEven)
-			}
-			return f.Round(math.Abs(a), fp.NearestEven)
-		})
-		return
-	}
-	dst, srcs := l.signature(f.t, f.t)
-	if negates {
+	switch {
+	case !f.isNative() && negates:
+		l.applyFunction(&f, func(a float64) float64 { return -a })
+	case !f.isNative():
+		l.applyFunction(&f, math.Abs)
+	case negates:
+		dst, srcs := l.signature(f.t, f.t)
 		l.logic("xor", dst, srcs[0], l.literal(dst.width(), f.Sign()))
-	} else {
+	default:
+		dst, srcs := l.signature(f.t, f.t)
 		l.logic("and", dst, srcs[0], l.literal(dst.width(), f.Sign()-1))
 	}
 }
 
 // floatExtreme is the lesser or the greater of two numbers. A NaN loses, unless keepsNaN.
-func floatExtreme(a, b float64, least, keepsNaN bool) float64 {
+func floatExtreme[T float](a, b T, least, keepsNaN bool) T {
 	switch {
 	case a != a && !keepsNaN:
 		return b
@@ -216,7 +248,13 @@ func floatExtreme(a, b float64, least, keepsNaN bool) float64 {
 func lowerFloatMinMax(l *lowering) {
 	f, least, keepsNaN := l.floatMode(floatTypes...), l.opcode() == "min", l.has("NaN")
 	xorsSigns := l.has("xorsign") && l.mustHave("abs") != ""
-	l.applyFloat(&f, 2, func(a, b, _ float64) uint64 {
+	loops := &maximumLoops
+	if xorsSigns || keepsNaN {
+		loops = nil
+	} else if least {
+		loops = &minimumLoops
+	}
+	l.applyFloat(&f, 2, loops, func(a, b, _ float64) uint64 {
 		if xorsSigns {
 			sign := math.Copysign(1, a) * math.Copysign(1, b)
 			return f.Round(sign*floatExtreme(math.Abs(a), math.Abs(b), least, keepsNaN), fp.NearestEven)

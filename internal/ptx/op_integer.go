@@ -116,6 +116,8 @@ func lowerMultiply(l *lowering) {
 	high := highProduct(t)
 	carriesIn, carriesOut := opcode == "madc", opcode != "mul" && l.has("cc")
 	switch {
+	case opcode == "mul" && half == "hi" && t.Bits == 32:
+		l.direct(highLoops.of(t), t, t, t)
 	case opcode == "mul" && half == "hi":
 		l.apply(high, t, t, t)
 	case opcode == "mul":

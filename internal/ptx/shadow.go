@@ -3,8 +3,8 @@ package ptx
 import (
 	"iter"
 	"math/bits"
-	"slices"
-	"sort"
+
+	"github.com/tidwall/btree"
 )
 
 const (
@@ -63,6 +63,14 @@ func (p *pageBits) find(start uint64, want bool) uint64 {
 	return pageSize
 }
 
+func (p *pageBits) runCount() (count int) {
+	var before uint64
+	for _, word := range p {
+		count, before = count+bits.OnesCount64(word&^(word<<1|before>>63)), word
+	}
+	return count
+}
+
 // runs yields each stretch of set bits.
 func (p *pageBits) runs() iter.Seq2[uint64, uint64] {
 	return func(yield func(start, end uint64) bool) {
@@ -80,12 +88,9 @@ func (p *pageBits) runs() iter.Seq2[uint64, uint64] {
 // written. It costs memory only for pages that are partly written. It is not safe for concurrent
 // use, and must be left alone while a launch that can reach it runs.
 type Shadow struct {
-	whole   []pageRun            // sorted, apart from each other
-	partial map[uint64]*pageBits // a page in whole may linger here; whole wins
+	whole   btree.Map[uint64, uint64] // runs of pages, apart from each other: the first, by their end
+	partial map[uint64]*pageBits      // a page in whole may linger here; whole wins
 }
-
-// pageRun is the pages from first up to end.
-type pageRun struct{ first, end uint64 }
 
 // Mark records that size bytes at offset were written.
 func (s *Shadow) Mark(offset, size uint64) {
@@ -98,13 +103,28 @@ func (s *Shadow) Mark(offset, size uint64) {
 	s.markPart(offset, first<<pageShift)
 	s.markPart(last<<pageShift, end)
 	if first < last {
-		s.markWhole(pageRun{first, last})
+		s.markWhole(first, last)
 	}
 }
 
 func (s *Shadow) markPart(start, end uint64) {
-	page := start >> pageShift
-	if start == end || s.wholeUntil(page) > page {
+	if page := start >> pageShift; start != end {
+		s.changePage(page, func(written *pageBits) { written.set(start-page<<pageShift, end-page<<pageShift) })
+	}
+}
+
+// markBits records the bytes of a page that a launch wrote.
+func (s *Shadow) markBits(page uint64, bytes *pageBits) {
+	if bytes.all(0, pageSize) {
+		s.markWhole(page, page+1)
+	} else {
+		s.changePage(page, func(written *pageBits) { written.add(bytes) })
+	}
+}
+
+// changePage lets mark set bits of a page, unless all are set.
+func (s *Shadow) changePage(page uint64, mark func(*pageBits)) {
+	if s.wholeUntil(page) > page {
 		return
 	}
 	written := s.partial[page]
@@ -115,27 +135,41 @@ func (s *Shadow) markPart(start, end uint64) {
 		written = new(pageBits)
 		s.partial[page] = written
 	}
-	written.set(start-page<<pageShift, end-page<<pageShift)
-	if written.find(0, false) == pageSize {
+	if mark(written); written.find(0, false) == pageSize {
 		delete(s.partial, page)
-		s.markWhole(pageRun{page, page + 1})
+		s.markWhole(page, page+1)
 	}
 }
 
-func (s *Shadow) markWhole(run pageRun) {
-	from := sort.Search(len(s.whole), func(i int) bool { return s.whole[i].end >= run.first })
-	to := from
-	for ; to < len(s.whole) && s.whole[to].first <= run.end; to++ {
-		run = pageRun{min(run.first, s.whole[to].first), max(run.end, s.whole[to].end)}
+// runFrom finds the first run that ends at a page or later. If there is none, end is 0.
+func (s *Shadow) runFrom(page uint64) (first, end uint64) {
+	s.whole.Ascend(page, func(runEnd, runFirst uint64) bool {
+		first, end = runFirst, runEnd
+		return false
+	})
+	return first, end
+}
+
+// markWhole adds the pages from first up to end, and joins them to the runs that they meet.
+func (s *Shadow) markWhole(first, end uint64) {
+	for {
+		otherFirst, otherEnd := s.runFrom(first)
+		if otherEnd == 0 || otherFirst > end {
+			break
+		}
+		if first = min(first, otherFirst); otherEnd >= end {
+			end = otherEnd
+			break
+		}
+		s.whole.Delete(otherEnd)
 	}
-	s.whole = slices.Replace(s.whole, from, to, run)
+	s.whole.Set(end, first)
 }
 
 // wholeUntil is the first page from page on that is not wholly written.
 func (s *Shadow) wholeUntil(page uint64) uint64 {
-	i := sort.Search(len(s.whole), func(i int) bool { return s.whole[i].end > page })
-	if i < len(s.whole) && s.whole[i].first <= page {
-		return s.whole[i].end
+	if first, end := s.runFrom(page + 1); first <= page {
+		return max(end, page)
 	}
 	return page
 }

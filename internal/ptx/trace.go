@@ -38,13 +38,18 @@ type example struct {
 
 // touches is the bytes of a page that belong in one list.
 type touches struct {
-	bytes    pageBits
-	examples [examplesPerPage]example
 	count    int
+	examples [examplesPerPage]example
+	bytes    pageBits
 }
 
 func (t *touches) wants(site int32) bool {
-	return t.count < examplesPerPage && !slices.ContainsFunc(t.examples[:t.count], func(e example) bool { return e.site == site })
+	for i := range t.count {
+		if t.examples[i].site == site {
+			return false
+		}
+	}
+	return t.count < examplesPerPage
 }
 
 // absorb adds what another worker touched. The examples are those that one worker would have kept.
@@ -63,6 +68,8 @@ func (t *touches) absorb(other *touches) {
 
 type pageKey struct{ base, index uint64 } // of the region, and of the page in it
 
+func (k pageKey) slot() uint64 { return (k.base*0x9e3779b97f4a7c15>>52 + k.index) % recentPages }
+
 // page is what a worker did to one page of a region.
 type page struct {
 	pageKey
@@ -72,11 +79,14 @@ type page struct {
 	saved   bool     // in the undo log
 }
 
+// recentPages is how many pages in a row a trace finds without its map.
+const recentPages = 4096
+
 // trace is the global memory that a checked worker has touched.
 type trace struct {
 	pages  map[pageKey]*page
 	order  []*page
-	recent [64]*page // by a hash of the key
+	recent *[recentPages]*page // by slot
 
 	sparePages   []*page
 	spareTouches []*touches
@@ -98,7 +108,10 @@ func reuse[T any](spare *[]*T) *T {
 
 func (t *trace) page(r *Region, index uint64) *page {
 	key := pageKey{r.Base, index}
-	slot := &t.recent[(r.Base+index)*0x9e3779b97f4a7c15>>58]
+	if t.recent == nil {
+		t.recent = new([recentPages]*page)
+	}
+	slot := &t.recent[key.slot()]
 	if p := *slot; p != nil && p.pageKey == key {
 		return p
 	}
@@ -145,18 +158,25 @@ func (t *trace) reset() {
 	if clear(t.pages); len(t.order) > 64 { // clearing a large map would slow each later launch
 		t.pages = nil
 	}
+	for _, p := range t.order {
+		t.recent[p.slot()] = nil
+	}
 	clear(t.order)
-	t.order, t.recent = t.order[:0], [len(t.recent)]*page{}
+	t.order = t.order[:0]
 }
 
 // traceAccess records an access to a region at w.offsets, and gives the lanes that read unwritten
 // bytes. w.unwritten says which.
 func (w *warp) traceAccess(in *instr, r *Region, m mask) (unwritten mask) {
 	size, offsets := uint64(in.access.size), &w.offsets
+	consecutive := m == allLanes && inOrder(offsets, size)
+	if !consecutive {
+		m = w.traceRoutine(in, r, m)
+	}
 	for m != 0 { // lanes with neighbouring addresses are recorded as one
 		first, rest := m.first(), m&(m-1)
 		start, end := offsets[first], offsets[first]+size
-		if m == allLanes && inOrder(offsets, size) {
+		if consecutive {
 			rest, end = 0, start+warpSize*size
 		}
 		for ; rest != 0 && offsets[rest.first()]-start <= end-start; rest &= rest - 1 {
@@ -170,12 +190,28 @@ func (w *warp) traceAccess(in *instr, r *Region, m mask) (unwritten mask) {
 	return unwritten
 }
 
-func inOrder(offsets *lanes, size uint64) bool {
-	next, differing := offsets[0], uint64(0)
-	for _, offset := range offsets {
-		next, differing = next+size, differing|(offset^next)
+// traceRoutine records the lanes that have only to set their bits, as most do in a gather or a
+// scatter, and gives the others.
+func (w *warp) traceRoutine(in *instr, r *Region, m mask) (others mask) {
+	a, recent := &in.access, w.trace.recent
+	if recent == nil {
+		return m
 	}
-	return differing == 0
+	list, size, mustSave := a.list(), uint64(a.size), a.kind != loads && w.grid.undo != nil
+	for ; m != 0; m &= m - 1 {
+		offset := w.offsets[m.first()]
+		key, word, touched := pageKey{r.Base, offset >> pageShift}, offset%pageSize/64, (uint64(1)<<size-1)<<(offset%64)
+		p := recent[key.slot()]
+		if p == nil || p.pageKey != key || p.lists[list] == nil || p.lists[list].wants(in.site) || mustSave && !p.saved || offset%64+size > 64 ||
+			p.written != nil && a.kind != stores && touched&^p.written.bytes[word] != 0 {
+			others |= m & -m
+			continue
+		}
+		if p.lists[list].bytes[word] |= touched; p.written != nil {
+			p.written.bytes[word] |= touched
+		}
+	}
+	return others
 }
 
 // tracePage is traceAccess for the stretch of one page that some lanes touch. already is the lanes
@@ -229,9 +265,7 @@ func (w *warp) tracePage(in *instr, p *page, start, end uint64, m, already mask)
 func (t *trace) markWritten() {
 	for _, p := range t.order {
 		if p.written != nil && (p.lists[writeList] != nil || p.lists[atomicList] != nil) {
-			for start, end := range p.written.bytes.runs() {
-				p.region.Written.Mark(p.index<<pageShift+start, end-start)
-			}
+			p.region.Written.markBits(p.index, &p.written.bytes)
 		}
 	}
 }
@@ -251,18 +285,33 @@ func (t *trace) absorb(other *trace) {
 // footprints lists what the trace touched.
 func (t *trace) footprints(g *grid) (all []Footprint) {
 	slices.SortFunc(t.order, func(a, b *page) int { return cmp.Or(cmp.Compare(a.base, b.base), cmp.Compare(a.index, b.index)) })
-	for i, p := range t.order {
-		if i == 0 || p.base != t.order[i-1].base {
-			all = append(all, Footprint{Region: *p.region})
+	for rest := t.order; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].base == rest[0].base {
+			n++
 		}
-		f := &all[len(all)-1]
-		for list, ranges := range [...]*[]Range{&f.Reads, &f.Writes, &f.Atomics, &f.AtomicReads} {
-			if p.lists[list] != nil {
-				*ranges = p.lists[list].appendTo(*ranges, p.index<<pageShift, g)
-			}
-		}
+		pages := rest[:n]
+		all, rest = append(all, Footprint{*pages[0].region,
+			g.ranges(pages, readList), g.ranges(pages, writeList), g.ranges(pages, atomicList), g.ranges(pages, atomicReadList)}), rest[n:]
 	}
 	return all
+}
+
+// ranges gives one list of a region's pages. A strided kernel has millions, so they are counted first.
+func (g *grid) ranges(pages []*page, list int) (ranges []Range) {
+	count := 0
+	for _, p := range pages {
+		if t := p.lists[list]; t != nil {
+			count += t.bytes.runCount()
+		}
+	}
+	ranges = slices.Grow(ranges, count)
+	for _, p := range pages {
+		if t := p.lists[list]; t != nil {
+			ranges = t.appendTo(ranges, p.index<<pageShift, g)
+		}
+	}
+	return ranges
 }
 
 func (t *touches) appendTo(ranges []Range, base uint64, g *grid) []Range {

@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/pihost/pihost/internal/ptx/syntax"
 )
 
 // With AVX-512, a row is two or four vectors, and a mask of lanes is the processor's own kind of
@@ -83,7 +85,7 @@ func vectorise(code []instr) {
 	for i := range code {
 		if in := &code[i]; in.control == branch {
 			in.vector = handlers[0]
-		} else if !in.guarded {
+		} else if !in.guarded && in.access.space != syntax.Local {
 			in.vector = byLoop[identity(in.run)]
 		}
 	}

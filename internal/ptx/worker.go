@@ -39,7 +39,7 @@ type worker struct {
 	serial      uint64
 
 	windows      [wordWindows]wordWindow
-	regions      []*Region // by address
+	regions      regions
 	spareRegions []Region
 	resident     []*block
 	spareBlocks  []*block
@@ -67,6 +67,7 @@ type worker struct {
 // poll is an atomic or volatile read of global memory.
 type poll struct {
 	warp    *warp
+	frame   *frame
 	in      *instr
 	lane    int
 	address uint64
@@ -94,10 +95,9 @@ func (k *Kernel) takeWorker() *worker {
 }
 
 func (k *Kernel) giveBack(w *worker) {
-	clear(w.regions)
+	w.regions.clear()
 	clear(w.windows[:])
-	w.warned = nil
-	w.regions, w.warnings, w.grid, w.launch, w.own.launch = w.regions[:0], nil, nil, nil, Launch{}
+	w.warned, w.warnings, w.grid, w.launch, w.own.launch = nil, nil, nil, nil, Launch{}
 	k.workers.Put(w)
 }
 
@@ -154,6 +154,7 @@ func (k *worker) poll(waiting bool) {
 	}
 	if g.stopLocked(g.launch.Poll(waiting)); g.err != nil && waiting {
 		p := k.lastPoll
+		p.warp.enter(p.frame)
 		g.wait = p.warp.accessFault(Deadlock, p.in, p.lane, p.address)
 		g.wait.Detail = "it spins, waiting for these bytes to change"
 	}

@@ -57,6 +57,9 @@ type history struct {
 func (h *history) overlapping(a *allocation, s span) []*segment {
 	h.found = h.found[:0]
 	if tree := h.segments[a]; tree != nil {
+		if last, _, _ := tree.Max(); last <= s.start { // as for most of a command with more parts than are kept
+			return nil
+		}
 		tree.Ascend(s.start+1, func(_ uint64, seg *segment) bool {
 			if seg.start < s.end {
 				h.found = append(h.found, seg)
