@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/pihost/pihost/internal/aspects"
+	"github.com/pihost/pihost/internal/cachedir"
 	"github.com/pihost/pihost/internal/fix"
 	"github.com/pihost/pihost/internal/limits"
 	"github.com/pihost/pihost/internal/selection"
@@ -84,7 +85,7 @@ type Config struct {
 }
 
 // NoCache is a value for [Config.CacheDir].
-const NoCache = "off"
+const NoCache = cachedir.Off
 
 // Filters narrow the devices that a guest sees. Its fields are strings, which are not set if blank:
 //

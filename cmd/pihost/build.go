@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pihost/pihost/host"
+	"github.com/pihost/pihost/internal/cachedir"
 	"github.com/pihost/pihost/internal/outfile"
 	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/internal/toolchain"
@@ -80,24 +79,5 @@ func moduleName(source string) string {
 }
 
 func newBuilder() *toolchain.Builder {
-	builder := &toolchain.Builder{Note: func(text string) { say(os.Stderr, plain.Lines(expandTabs(text))) }}
-	if dir := os.Getenv("PIHOST_CACHE"); dir != "" && dir != host.NoCache {
-		builder.CacheDir = dir
-	} else if user, err := os.UserCacheDir(); dir == "" && err == nil {
-		builder.CacheDir = filepath.Join(user, "pihost")
-	}
-	return builder
-}
-
-func expandTabs(text string) string { return strings.ReplaceAll(text, "\t", "  ") }
-
-// loadGuest reads a module or a .pi file, or builds a source.
-func loadGuest(ctx context.Context, path string, limit host.Bytes) ([]byte, error) {
-	switch {
-	case toolchain.IsSource(path):
-		return newBuilder().Guest(ctx, path)
-	case filepath.Ext(path) == toolchain.KernelSuffix:
-		return nil, fmt.Errorf("%s is a kernel, which needs a guest to launch it: pihost new writes one", path)
-	}
-	return readModule(path, limit)
+	return &toolchain.Builder{CacheDir: cachedir.Root(os.Getenv(cacheVariable)), Note: sayText}
 }

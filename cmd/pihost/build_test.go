@@ -81,3 +81,17 @@ func TestOtherSystemsAreToldToUseLinux(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInterruptedBuildIsNotAFailedOne(t *testing.T) {
+	dir := t.TempDir()
+	// This compiler interrupts its parent, as Ctrl-C would, and then takes its time.
+	compiler := "#!/bin/sh\nkill -INT $PPID\nexec /bin/sleep 60\n"
+	if err := errors.Join(os.WriteFile(dir+"/clang", []byte(compiler), 0o777), os.WriteFile(dir+"/main.c", nil, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	run := exec.Command("pihost", "run", dir)
+	run.Env = append(os.Environ(), "PATH="+dir, "PIHOST_CACHE=off")
+	if said, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 124 || !strings.Contains(string(said), "interrupt") {
+		t.Errorf("%v: %s", run.ProcessState, said)
+	}
+}

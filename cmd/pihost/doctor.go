@@ -49,7 +49,7 @@ func writeChecks(w io.Writer, report doctor.Report) error {
 	section := func(heading string, checks []doctor.Check) {
 		fmt.Fprintln(table, heading)
 		for _, c := range checks {
-			fmt.Fprintf(table, "  %s\t%s\t%s\n", plain.Line(c.Name), c.State, strings.Join(plain.Lines(expandTabs(c.Detail)), "\n\t\t"))
+			fmt.Fprintf(table, "  %s\t%s\t%s\n", plain.Line(c.Name), c.State, strings.Join(plainLines(c.Detail), "\n\t\t"))
 		}
 	}
 	section("Backends", report.Backends)

@@ -6,18 +6,19 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/fix"
-	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/internal/tomlfile"
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/mock/profile"
 )
+
+// cacheVariable names the cache's folder, or turns it off.
+const cacheVariable = "PIHOST_CACHE"
 
 // machineFlags choose the backends, and the devices that a guest sees on them.
 type machineFlags struct {
@@ -56,7 +57,7 @@ func (m *machineFlags) config(stderr io.Writer) (config host.Config, err error) 
 		Backends: m.backends,
 		Options:  plugins.Options{Shared: plugins.SharedMode(m.shared), Reverted: m.reverted, Raw: m.raw},
 		Filters:  host.Filters{Device: m.device, OneAPIDeviceSelector: os.Getenv("ONEAPI_DEVICE_SELECTOR"), SYCLDeviceFilter: os.Getenv("SYCL_DEVICE_FILTER")},
-		CacheDir: os.Getenv("PIHOST_CACHE"),
+		CacheDir: os.Getenv(cacheVariable),
 		Report:   func(f plugins.Finding) { sayFinding(stderr, f) },
 	}
 	switch {
@@ -85,26 +86,4 @@ func (m *machineFlags) config(stderr io.Writer) (config host.Config, err error) 
 		config.Logger = hclog.New(&hclog.LoggerOptions{Name: "pihost", Level: level, Output: plainWriter{stderr}})
 	}
 	return config, nil
-}
-
-func sayFinding(w io.Writer, f plugins.Finding) {
-	lines := f.Lines()
-	switch {
-	case f.Kind == host.FallbackNotice:
-		lines[0] = "results are simulated: " + f.Message
-	case f.Warning:
-		lines[0] = "warning: " + f.Message
-	}
-	for i := range lines {
-		lines[i] = plain.Line(lines[i])
-	}
-	say(w, lines)
-}
-
-// plainWriter keeps a log's lines, which may hold a guest's text, from acting on the terminal.
-type plainWriter struct{ io.Writer }
-
-func (w plainWriter) Write(p []byte) (int, error) {
-	_, err := fmt.Fprintln(w.Writer, strings.Join(plain.Lines(strings.TrimSuffix(string(p), "\n")), "\n"))
-	return len(p), err
 }

@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pihost/pihost/host"
-	"github.com/pihost/pihost/internal/plain"
 )
 
 // commands has a constructor for each subcommand, added by the file that defines it.
@@ -36,34 +35,48 @@ func execute() int {
 	root := &cobra.Command{
 		Use:           "pihost",
 		Short:         "Run sandboxed WebAssembly guests against GPUs",
+		Version:       versions(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
+	root.SetVersionTemplate("{{.Version}}")
 	for _, command := range commands {
-		root.AddCommand(command())
+		root.AddCommand(withUsageInErrors(command()))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// A command may be in a read that heeds no context, so a later signal kills it.
+	// Not one that follows at once: timeout(1) sends its signal twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	err := root.ExecuteContext(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
-	say(os.Stderr, plain.Lines(expandTabs(err.Error())))
-	return int(host.NotRun)
+	verdict, message := failure(ctx, err)
+	sayText(message)
+	return int(verdict)
 }
 
-// say writes one of pihost's own messages, whose lines are already plain.
-func say(w io.Writer, lines []string) {
-	text := "pihost:"
-	for i, line := range lines {
-		if i == 0 {
-			text += " " + line + "\n"
-		} else {
-			text += "  " + line + "\n"
+// withUsageInErrors shows a command's form when it gets too few or too many arguments.
+func withUsageInErrors(cmd *cobra.Command) *cobra.Command {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w\nusage: %s", err, cmd.UseLine())
+			}
+			return nil
 		}
 	}
-	fmt.Fprint(w, text)
+	return cmd
+}
+
+// failure explains a command's error. One that follows a signal is only its echo, such as a compiler that was killed.
+func failure(ctx context.Context, err error) (host.Verdict, string) {
+	if ctx.Err() != nil {
+		return host.TimedOut, "stopped: " + context.Cause(ctx).Error()
+	}
+	return host.NotRun, err.Error()
 }

@@ -97,6 +97,15 @@ piQueueFinish()
 expect(p, u32(3)*100)
 `
 
+// trialWithoutKernel is for a backend whose devices run none.
+const trialWithoutKernel = `pi 1
+queue = piQueueCreate()
+p = piextUSMDeviceAlloc(400)
+piextUSMEnqueueFill(p, u32(1), 400)
+piQueueFinish()
+expect(p, u32(1)*100)
+`
+
 // patience is for a driver to start and to compile one small kernel.
 const patience = time.Minute
 
@@ -106,15 +115,21 @@ func tryBackend(ctx context.Context, name string) Check {
 	var output strings.Builder
 	config := host.Config{Backends: []string{name}, Args: []string{"doctor.pi"}, CacheDir: host.NoCache, Stderr: &output}
 	descriptions, err := host.Describe(ctx, config)
-	if errors.Is(err, plugins.ErrNoDriver) {
-		return Check{name, Absent, strings.TrimPrefix(err.Error(), "backend "+name+": ")}
-	} else if err != nil {
-		return Check{name, Broken, strings.TrimPrefix(err.Error(), "backend "+name+": ")}
+	if err != nil {
+		state := Broken
+		if errors.Is(err, plugins.ErrNoDriver) {
+			state = Absent
+		}
+		return Check{name, state, strings.TrimPrefix(err.Error(), "backend "+name+": ")}
 	}
 	var devices []string
+	program, task := trialWithoutKernel, "fill memory"
 	for _, platform := range descriptions[0].Platforms {
 		for _, device := range platform.Devices {
 			devices = append(devices, device.Name)
+			if len(device.Targets) > 0 {
+				program, task = trial, "run a kernel"
+			}
 		}
 	}
 	if len(devices) == 0 {
@@ -124,8 +139,8 @@ func tryBackend(ctx context.Context, name string) Check {
 	if descriptions[0].Simulated {
 		detail += " (simulated)"
 	}
-	if result, _ := host.Run(ctx, []byte(trial), config); result.Status() != 0 {
-		return Check{name, Broken, fmt.Sprintf("it finds %s, but cannot run a kernel:\n%s", detail, strings.TrimSpace(output.String()+result.Message))}
+	if result, _ := host.Run(ctx, []byte(program), config); result.Status() != 0 {
+		return Check{name, Broken, fmt.Sprintf("it finds %s, but cannot %s:\n%s", detail, task, strings.TrimSpace(output.String()+result.Message))}
 	}
 	return Check{name, Works, detail}
 }

@@ -6,6 +6,7 @@ package guesttest
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -14,9 +15,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/pihost/pihost/internal/toolchain"
 )
 
 const (
@@ -139,44 +143,39 @@ func (w workspace) buildGo(out, pkg string, verb ...string) error {
 	return err
 }
 
+var (
+	findC   = sync.OnceValues(func() (toolchain.Compiler, error) { return toolchain.FindC(context.Background()) })
+	findCXX = sync.OnceValues(func() (toolchain.Compiler, error) { return toolchain.FindCXX(context.Background()) })
+)
+
 func (w workspace) buildC(out string, sources []string) error {
 	const include = "guests/c/include"
-	compiler, flags := "clang", []string{"--target=wasm32-wasi", "-O2", "-g", "-Wall", "-Wextra", "-Werror", "-Wno-c23-extensions", "-fno-exceptions", "-I", include}
-	language, header := "c", "stdlib.h"
-	var inputs []string
+	find, args := findC, []string{"-O2", "-g", "-Wall", "-Wextra", "-Werror", "-Wno-c23-extensions", "-I", include}
 	dependOn(filepath.Join(string(w), include))
 	for _, source := range sources {
 		dependOn(filepath.Join(string(w), filepath.Dir(source)))
-		if filepath.Ext(source) == ".c" {
-			inputs = append(inputs, "-x", "c", source)
-			continue
+		language := "c"
+		if filepath.Ext(source) != ".c" {
+			language, find = "c++", findCXX
 		}
-		inputs = append(inputs, "-x", "c++", source)
-		compiler, language, header = "clang++", "c++", "vector"
+		args = append(args, "-x", language, source)
 	}
-	if path, err := exec.LookPath(compiler + "-19"); err == nil {
-		compiler = path
+	clang, err := find()
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNoToolchain, err)
 	}
-	clang := func(args ...string) ([]byte, error) { return w.run(nil, compiler, slices.Concat(flags, args)...) }
-
-	text, err := clang(append(inputs, "-E")...)
-	if err == nil {
-		stamp := fmt.Appendf(nil, "%s %q %x", compiler, flags, sha256.Sum256(text))
-		if old, _ := os.ReadFile(out + ".stamp"); bytes.Equal(old, stamp) {
-			return nil
-		}
-		_ = os.Remove(out + ".stamp")
-		if _, err = clang(append(inputs, "-o", out)...); err == nil {
-			return os.WriteFile(out+".stamp", stamp, 0o666)
-		}
-	}
-	// The guest is at fault only if an empty one builds.
-	probe := "#include <" + header + ">\n#ifndef __has_embed\n#error the guests need clang 19\n#endif\nint main(void) {}\n"
-	if err := os.WriteFile(out+".probe", []byte(probe), 0o666); err != nil {
+	args = slices.Concat(clang.Flags, args)
+	text, err := w.run(nil, clang.Path, append(args, "-E")...)
+	if err != nil {
 		return err
 	}
-	if _, empty := clang("-x", language, out+".probe", "-o", out+".probe.wasm"); empty != nil {
-		return fmt.Errorf("%w: cannot build %s for WASI: %w", errNoToolchain, language, empty)
+	stamp := fmt.Appendf(nil, "%s %q %x", clang.Path, args, sha256.Sum256(text))
+	if old, _ := os.ReadFile(out + ".stamp"); bytes.Equal(old, stamp) {
+		return nil
 	}
-	return err
+	_ = os.Remove(out + ".stamp")
+	if _, err := w.run(nil, clang.Path, append(args, "-o", out)...); err != nil {
+		return err
+	}
+	return os.WriteFile(out+".stamp", stamp, 0o666)
 }

@@ -2,21 +2,19 @@ package toolchain
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"github.com/pihost/pihost/internal/cachedir"
 	"github.com/pihost/pihost/internal/sdk"
 )
 
 // Builder builds guests and kernels.
 type Builder struct {
-	// CacheDir keeps what makes the next build of a source quick. If it is empty, nothing is kept.
+	// CacheDir, an absolute path, keeps what makes the next build of a source quick. If it is empty, nothing is kept.
 	CacheDir string
 	// Arch is the GPU architecture for kernels, such as sm_80. The default suits the most GPUs.
 	Arch string
@@ -55,15 +53,12 @@ func (b *Builder) Guest(ctx context.Context, path string) (module []byte, err er
 
 // workspace returns a folder that no other build is using. It is the same for
 // each build of a source, since its path ends up in the module, whose hash
-// finds the compiled code. It is named like a guest's folder in the cache, and
-// so is trimmed with them.
+// finds the compiled code.
 func (b *Builder) workspace(s source) (dir string, release func(), err error) {
 	if b.CacheDir != "" {
-		dir, err = filepath.Abs(filepath.Join(b.CacheDir, fmt.Sprintf("%x", sha256.Sum256([]byte("build\x00"+s.files[0])))))
-		if err == nil && os.MkdirAll(dir, 0o700) == nil {
+		dir = cachedir.Use(b.CacheDir, []byte("build\x00"+s.files[0]))
+		if os.MkdirAll(dir, 0o700) == nil {
 			if release, err = lockedfile.MutexAt(filepath.Join(dir, "lock")).Lock(); err == nil {
-				now := time.Now()
-				_ = os.Chtimes(dir, now, now)
 				return dir, release, nil
 			}
 		}

@@ -1,10 +1,12 @@
 package toolchain
 
 import (
+	"bytes"
 	"context"
 	"go/version"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,8 +14,8 @@ import (
 // Compiler is an installed one that can do its job.
 type Compiler struct {
 	Path string
-	// flags choose the target.
-	flags []string
+	// Flags choose the target.
+	Flags []string
 }
 
 // Version is the line in which the compiler names its release.
@@ -54,28 +56,43 @@ func clangs() []string {
 	return installed(append(names, "clang")...)
 }
 
-// FindC finds a clang that has WASI's C library.
-func FindC(ctx context.Context) (Compiler, error) {
-	return findClang(ctx, "C", "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32", "stdlib.h")
+// dialect is C or C++.
+type dialect struct {
+	name string
+	// header is one of its library's, and packages are Debian's that hold its toolchain.
+	header, packages string
+	flags            []string
 }
 
-// FindCXX finds a clang that has WASI's C++ library.
-func FindCXX(ctx context.Context) (Compiler, error) {
-	return findClang(ctx, "C++", "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 libc++-19-dev-wasm32 libc++abi-19-dev-wasm32",
-		"cstddef", "--driver-mode=g++", "-fno-exceptions")
-}
+const cPackages = "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32"
 
-// findClang links an empty guest, since the headers, libraries and linker are separate packages.
-func findClang(ctx context.Context, language, packages, header string, flags ...string) (Compiler, error) {
-	missing := &MissingError{"clang is not on PATH", "Debian's " + packages + ", or wasi-sdk"}
+var (
+	plainC = dialect{"C", "stdlib.h", cPackages, []string{"--target=wasm32-wasi"}}
+	cxx    = dialect{"C++", "cstddef", cPackages + " libc++-19-dev-wasm32 libc++abi-19-dev-wasm32", []string{"--driver-mode=g++", "-fno-exceptions", "--target=wasm32-wasi"}}
+)
+
+// FindC finds a clang that has #embed and WASI's C library.
+func FindC(ctx context.Context) (Compiler, error) { return plainC.find(ctx) }
+
+// FindCXX finds a clang that has #embed and WASI's C++ library.
+func FindCXX(ctx context.Context) (Compiler, error) { return cxx.find(ctx) }
+
+// find links an empty guest, since the headers, libraries and linker are separate packages.
+func (d dialect) find(ctx context.Context) (Compiler, error) {
+	missing := &MissingError{"clang is not on PATH", "Debian's " + d.packages + ", or wasi-sdk"}
 	for _, path := range clangs() {
-		c := Compiler{path, append(flags, "--target=wasm32-wasi")}
-		probe := command(ctx, path, append(c.flags, "-x", strings.ToLower(language), "-", "-o", os.DevNull)...)
-		probe.Stdin = strings.NewReader("#include <" + header + ">\nint main(void) {}\n")
-		if probe.Run() == nil {
+		c := Compiler{path, d.flags}
+		probe := command(ctx, path, slices.Concat(c.Flags, []string{"-x", strings.ToLower(d.name), "-", "-o", os.DevNull})...)
+		probe.Stdin = strings.NewReader("#ifndef __has_embed\n#error too old\n#endif\n#include <" + d.header + ">\nint main(void) {}\n")
+		said, err := probe.CombinedOutput()
+		switch {
+		case err == nil:
 			return c, nil
+		case bytes.Contains(said, []byte("error: too old")):
+			missing.Lack = path + " is older than release 19, and lacks #embed"
+		default:
+			missing.Lack = path + " cannot build " + d.name + " for WASI"
 		}
-		missing.Lack = path + " cannot build " + language + " for WASI"
 	}
 	return Compiler{}, missing
 }

@@ -49,19 +49,15 @@ func lendGoModule(dir, work string) (overlay string, err error) {
 	return filepath.Join(work, "overlay.json"), sdk.Files{"overlay.json": text, "lent.mod": sdk.GoMod("guest", strconv.Quote(library))}.Write(work)
 }
 
-func (b *Builder) buildC(ctx context.Context, s source, work, out string) error {
-	find := FindC
+func (b *Builder) buildC(ctx context.Context, s source, work, out string) (err error) {
+	dialect := plainC
 	var inputs []string
 	for _, file := range s.files {
 		language := "c"
 		if filepath.Ext(file) != ".c" {
-			language, find = "c++", FindCXX
+			language, dialect = "c++", cxx
 		}
 		inputs = append(inputs, "-x", language, file)
-	}
-	compiler, err := find(ctx)
-	if err != nil {
-		return err
 	}
 	include, found := s.ownSDK("pi.h")
 	if !found {
@@ -71,5 +67,22 @@ func (b *Builder) buildC(ctx context.Context, s source, work, out string) error 
 	}
 	// Findings name source lines from the debug information.
 	flags := []string{"-O2", "-g", "-Wno-c23-extensions", "-I", include, "-o", out}
-	return b.compile(command(ctx, compiler.Path, slices.Concat(compiler.flags, flags, inputs)...))
+	build := func(clang string) error {
+		return b.compile(command(ctx, clang, slices.Concat(dialect.flags, flags, inputs)...))
+	}
+	// Finding a clang that works takes as long as a small build, so the likeliest is simply tried.
+	var tried string
+	if all := clangs(); len(all) > 0 {
+		tried = all[0]
+		if err = build(tried); err == nil {
+			return nil
+		}
+	}
+	switch clang, missing := dialect.find(ctx); {
+	case missing != nil:
+		return missing
+	case clang.Path != tried:
+		return build(clang.Path)
+	}
+	return err
 }

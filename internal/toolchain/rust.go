@@ -28,7 +28,7 @@ func (b *Builder) buildRust(ctx context.Context, s source, work string) error {
 	// Each crate's stamp covers the one before it.
 	stamp := rustc.Path + rustc.Version(ctx)
 	for _, crate := range []struct{ name, kind, root string }{{"pihost", "rlib", filepath.Join(folder, "src/lib.rs")}, {"guest", "bin", s.files[0]}} {
-		args := slices.Concat(rustc.flags, []string{
+		args := slices.Concat(rustc.Flags, []string{
 			"--edition=2021", "-Copt-level=2", "-Cdebuginfo=1", "--emit=link,dep-info", "--out-dir", work,
 			"--crate-name", crate.name, "--crate-type", crate.kind, crate.root,
 		})

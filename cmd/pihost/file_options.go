@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pihost/pihost/host"
-	"github.com/pihost/pihost/internal/outfile"
 	"github.com/pihost/pihost/internal/pitext"
 	"github.com/pihost/pihost/internal/plain"
 	"github.com/pihost/pihost/plugins/mock/profile"
@@ -80,29 +78,4 @@ func takeOptions(flags *pflag.FlagSet, path string, module []byte, settleProfile
 		taken = append(taken, "--"+option.Name+"="+option.Value)
 	}
 	return taken, nil
-}
-
-// outputFlag is a file that a run fills, and that is replaced once the run is over.
-type outputFlag struct {
-	path    string
-	content bytes.Buffer
-}
-
-// writer is nil if the flag was not given. It fails now, and not after a long run, if the folder is missing.
-func (o *outputFlag) writer() (io.Writer, error) {
-	if o.path == "" {
-		return nil, nil
-	}
-	if _, err := os.Stat(filepath.Dir(o.path)); err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", o.path, errors.Unwrap(err))
-	}
-	return &o.content, nil
-}
-
-// save leaves the file alone if the run never started.
-func (o *outputFlag) save() error {
-	if o.content.Len() == 0 {
-		return nil
-	}
-	return outfile.Write(o.path, o.content.Bytes())
 }
