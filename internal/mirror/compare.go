@@ -9,14 +9,14 @@ import (
 // compareBlock is how finely changes are located.
 const compareBlock = 4 << 10
 
-// storeChanges stores what differs between a compared allocation and its twin.
-func (v *Views) storeChanges(a *allocation) error {
-	view, twin := bytesOf(v.guest, a.Transfer), bytesOf(v.twin, a.Transfer)
-	for at := uint64(0); at < a.Size; {
+// storeChanges stores what differs between a part of an allocation and its twin.
+func (v *Views) storeChanges(a *allocation, t plugins.Transfer) error {
+	view, twin := bytesOf(v.guest, t), bytesOf(v.twin, t)
+	for at := uint64(0); at < t.Size; {
 		// Changes less than a chunk apart go together, which is cheaper than asking twice.
 		var first, end uint64
-		for ; at < a.Size && (end == 0 || at < end+chunkSize); at += compareBlock {
-			if stop := min(at+compareBlock, a.Size); !bytes.Equal(view[at:stop], twin[at:stop]) {
+		for ; at < t.Size && (end == 0 || at < end+chunkSize); at += compareBlock {
+			if stop := min(at+compareBlock, t.Size); !bytes.Equal(view[at:stop], twin[at:stop]) {
 				if end == 0 {
 					first = at
 				}
@@ -26,7 +26,7 @@ func (v *Views) storeChanges(a *allocation) error {
 		if end == 0 {
 			break
 		}
-		changed := part(a.Transfer, uint64(a.View)+first, end-first)
+		changed := part(t, uint64(t.View)+first, end-first)
 		if err := v.store(a, changed); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (v *Views) storeChanges(a *allocation) error {
 
 // reload brings a compared allocation up to date, keeping what the guest wrote.
 func (v *Views) reload(a *allocation) error {
-	if err := v.storeChanges(a); err != nil {
+	if err := v.storeChanges(a, a.Transfer); err != nil {
 		return err
 	}
 	// Even what a failed load leaves must not be taken for the guest's writes.

@@ -21,3 +21,14 @@ func (v *Views) Forge(chunk uint64, owner uint32, size uint64) {
 
 // TracksWrites reports whether this kernel lets Serve tell reads from writes.
 func (v *Views) TracksWrites() bool { return v.pager.fd.ProtectsOnInstall(v.base() + guestSize) }
+
+// Leased counts the chunks that have stayed mapped since the last completion, and those of them that are open.
+func (v *Views) Leased() (mapped, open int) {
+	for run := range v.table.resident.runs(allChunks, true) {
+		mapped += int(run.end - run.first)
+	}
+	for run := range v.leases.open.runs(allChunks, true) {
+		open += int(run.end - run.first)
+	}
+	return mapped, open
+}

@@ -26,45 +26,24 @@ func (v *Views) Follow(f Follower) {
 // IsPaged reports whether a view is paged, or will be by the next command.
 func (v *Views) IsPaged(view abi.GuestPtr) bool { return v.all[view] != nil && v.all[view].pageable }
 
-// pieces yields a run of paged chunks, an allocation at a time.
-func (v *Views) pieces(run span) func(func(*allocation, span) bool) {
-	return func(yield func(*allocation, span) bool) {
-		for run.first < run.end {
-			a := v.all[abi.GuestPtr(v.table.owner[run.first].Load()*chunkSize)]
-			piece := span{run.first, min(run.end, a.chunks().end)}
-			if run.first = piece.end; !yield(a, piece) {
-				return
-			}
-		}
-	}
-}
-
 // TellLoads tells the follower of the chunks that the guest has brought in since last time.
 func (v *Views) TellLoads() {
 	if !v.table.anyLoaded.Load() {
 		return
 	}
-	// Once the handler is done, only this thread can set it going. The lock is not
-	// kept, since reading a page that the kernel has reclaimed needs the handler.
-	v.lock()
+	v.awaitHandler()
 	v.table.anyLoaded.Store(false)
-	v.table.unlock()
-	for resident := range v.table.resident.runs(allChunks, true) {
-		for run := range v.told.runs(resident, false) {
-			for clean := range v.table.dirty.runs(run, false) {
-				v.tellLoaded(v.guest, clean)
+	for a, piece := range v.pieces(&v.table.resident) {
+		for untold := range v.told.runs(piece, false) {
+			for run, dirty := range groups(untold, v.table.dirty.has) {
+				memory := v.guest
+				if dirty {
+					memory = v.twin
+				}
+				v.follower.Loaded(memory, run.start(), a.partIn(run).Size)
 			}
-			for dirty := range v.table.dirty.runs(run, true) {
-				v.tellLoaded(v.twin, dirty)
-			}
-			v.told.add(run)
+			v.told.add(untold)
 		}
-	}
-}
-
-func (v *Views) tellLoaded(memory []byte, run span) {
-	for a, piece := range v.pieces(run) {
-		v.follower.Loaded(memory, piece.start(), part(a.Transfer, piece.start(), piece.size()).Size)
 	}
 }
 
@@ -73,10 +52,9 @@ func (v *Views) TellWrites() {
 	if v.TellLoads(); !v.table.anyDirty.Load() {
 		return
 	}
-	for run := range v.table.dirty.runs(allChunks, true) {
-		for a, piece := range v.pieces(run) {
-			v.follower.Written(piece.start(), part(a.Transfer, piece.start(), piece.size()).Size)
-		}
+	v.awaitHandler()
+	for a, piece := range v.pieces(&v.table.dirty) {
+		v.follower.Written(piece.start(), a.partIn(piece).Size)
 	}
 }
 
@@ -97,11 +75,11 @@ func (v *Views) Flush() error {
 func (v *Views) Peek(at, size uint64) error {
 	v.TellLoads()
 	for run := range v.table.resident.runs(chunksOf(at, size), false) {
-		a := v.all[abi.GuestPtr(v.table.owner[run.first].Load()*chunkSize)]
+		a := v.ownerOf(run.first)
 		if a == nil || a.state != paged || run.end > a.chunks().end {
 			return errors.New("the view is not paged")
 		}
-		t := part(a.Transfer, run.start(), run.size())
+		t := a.partIn(run)
 		if err := a.mirror.Load(t); err != nil {
 			return err
 		}
@@ -125,7 +103,7 @@ func (v *Views) clearUntouched(a *allocation, run span) error {
 	}
 	for first := run.first; first < run.end; first += largestPiece {
 		piece := span{first, min(first+largestPiece, run.end)}
-		t := part(a.Transfer, piece.start(), piece.size())
+		t := a.partIn(piece)
 		t.View = abi.GuestPtr(run.start())
 		if err := a.mirror.Store(t, nil); err != nil {
 			return err

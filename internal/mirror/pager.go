@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -48,8 +47,6 @@ func CheckPaging() error {
 // RefusePaging makes the views behave as where the system refuses userfaultfd. Call it before any other method.
 func (v *Views) RefusePaging() { v.pager.tried = true }
 
-var allChunks = span{0, chunkCount}
-
 func (v *Views) base() uint64 { return uint64(uintptr(unsafe.Pointer(&v.guest[0]))) }
 
 // lock waits for the handler, which is at most finishing the guest's last fault.
@@ -58,6 +55,13 @@ func (v *Views) lock() {
 	for !v.table.tryLock() {
 		_ = unix.Nanosleep(&unix.Timespec{Nsec: 10_000}, nil) // waking early does no harm
 	}
+}
+
+// awaitHandler lets the handler finish. After that only this thread can set it going,
+// by a fault. The lock is not kept, since even a resident page faults if the kernel has reclaimed it.
+func (v *Views) awaitHandler() {
+	v.lock()
+	v.table.unlock()
 }
 
 // startPaging stores what a fresh allocation holds and makes all its chunks absent.
@@ -82,15 +86,22 @@ func (v *Views) startPaging(a *allocation) error {
 			return err
 		}
 		if run.first < run.end {
-			if err := a.mirror.Store(part(a.Transfer, run.start(), run.size()), nil); err != nil {
+			if err := a.mirror.Store(a.partIn(run), nil); err != nil {
 				return err
 			}
 		}
 		rest.first = run.end
 	}
+	if err := v.register(a); err != nil {
+		return err
+	}
+	return v.revoke(chunks)
+}
 
+func (v *Views) register(a *allocation) error {
 	v.lock()
 	defer v.table.unlock()
+	chunks := a.chunks()
 	// Leaving out any kind of fault lets stale pages in silently.
 	if err := v.pager.fd.Register(v.base()+chunks.start(), chunks.size(), uffd.TrapMissing|uffd.TrapMinor|uffd.TrapProtected); err != nil {
 		return err
@@ -103,7 +114,7 @@ func (v *Views) startPaging(a *allocation) error {
 	r.allocation.Store(uint64(a.Allocation))
 	r.address.Store(uint64(a.Address))
 	r.size.Store(a.Size)
-	return v.revoke(chunks)
+	return nil
 }
 
 // nextTouched returns the first run of chunks in s that have any page in the
@@ -138,64 +149,6 @@ func (v *Views) stopPaging(a *allocation) error {
 	v.table.resident.remove(chunks)
 	v.table.dirty.remove(chunks)
 	v.told.remove(chunks)
+	v.leases.end(chunks)
 	return v.pager.fd.Unregister(v.base()+chunks.start(), chunks.size())
-}
-
-// revoke makes chunks absent. It only unmaps them: a backend may have pinned the pages.
-func (v *Views) revoke(s span) error {
-	if err := unix.Madvise(s.of(v.guest), unix.MADV_DONTNEED); err != nil {
-		return os.NewSyscallError("unmapping a view", err)
-	}
-	v.table.resident.remove(s)
-	v.table.dirty.remove(s)
-	v.told.remove(s)
-	return nil
-}
-
-// storeDirty stores and revokes the dirty chunks. Those that fail stay dirty.
-func (v *Views) storeDirty() (err error) {
-	if !v.table.anyDirty.Load() {
-		return nil
-	}
-	if v.follower != nil {
-		v.TellWrites()
-	}
-	v.lock()
-	defer v.table.unlock()
-	for run := range v.table.dirty.runs(allChunks, true) {
-		for a, piece := range v.pieces(run) {
-			failure := v.store(a, part(a.Transfer, piece.start(), piece.size()))
-			if failure == nil {
-				failure = v.revoke(piece)
-			}
-			err = cmp.Or(err, failure)
-		}
-	}
-	v.table.anyDirty.Store(err != nil)
-	return err
-}
-
-// revokeClean revokes the clean chunks.
-func (v *Views) revokeClean() (err error) {
-	v.lock()
-	defer v.table.unlock()
-	for run := range v.table.resident.runs(allChunks, true) {
-		for clean := range v.table.dirty.runs(run, false) {
-			err = cmp.Or(err, v.revoke(clean))
-		}
-	}
-	v.table.anyResident.Store(err != nil || v.table.anyDirty.Load())
-	return err
-}
-
-// loadAbsent fills in the pages behind an allocation's absent chunks, without mapping them.
-func (v *Views) loadAbsent(a *allocation) error {
-	v.lock()
-	defer v.table.unlock()
-	for run := range v.table.resident.runs(a.chunks(), false) {
-		if err := a.mirror.Load(part(a.Transfer, run.start(), run.size())); err != nil {
-			return err
-		}
-	}
-	return nil
 }

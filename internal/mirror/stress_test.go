@@ -63,6 +63,96 @@ func TestStressAgainstModel(t *testing.T) {
 	}, usual, oneCore, ordinaryUser, oldKernel, refused)
 }
 
+// TestTurnsAgainstModel has the guest come back for the same bytes in turn after
+// turn, so that chunks get leases and are left open, with all else in between.
+func TestTurnsAgainstModel(t *testing.T) {
+	onSystems(t, func(t *testing.T) {
+		defer interruptThisThread()()
+		for seed := range uint64(*seeds) {
+			t.Log("seed", seed)
+			s := &stress{rig: newPagedRig(t), random: rand.New(rand.NewPCG(seed, 2))}
+			var leased, open int
+			for range 60 {
+				for len(s.kernels) > 0 {
+					s.observe(0)
+				}
+				s.allocateAgain(0)
+				habit, _ := s.pick(s.slots[0])
+				habit.from, habit.to = max(habit.from-chunk, 0), min(habit.to+chunk, len(habit.want))
+				for writes, turns := s.random.IntN(3) > 0, 3+s.random.IntN(12); turns > 0; turns-- {
+					s.turn(habit, writes)
+					l, o := s.Leased()
+					leased, open = leased+l, open+o
+				}
+			}
+			if leased == 0 || open == 0 {
+				t.Errorf("the run was too tame: %d chunks leased, %d open", leased, open)
+			}
+		}
+	}, usual, oneCore, oldKernel)
+}
+
+// allocateAgain sometimes replaces an allocation, whose leases must not pass to the next.
+func (s *stress) allocateAgain(slot int) {
+	if m := s.slots[slot]; m != nil {
+		if s.random.IntN(4) > 0 {
+			return
+		}
+		must(s, s.Remove(m.View))
+	}
+	s.allocateIn(slot)
+}
+
+// turn has the guest use a stretch, and then some kernels use parts of it while the guest uses others.
+func (s *stress) turn(habit stretch, writes bool) {
+	part := func() (stretch, bool) {
+		from := habit.from + s.random.IntN(habit.to-habit.from)
+		at := stretch{habit.modelled, from, min(from+1+s.random.IntN(1<<s.random.IntN(18)), habit.to)}
+		return at, s.isFree(at)
+	}
+	if s.isFree(habit) {
+		if s.check("the guest", habit, habit.view); writes {
+			s.write(habit, habit.view)
+		}
+	}
+	for launches := 1 + s.random.IntN(1+s.random.IntN(5)); launches > 0; launches-- {
+		if at, free := part(); free {
+			s.launch()
+			s.kernels = append(s.kernels, &kernel{stretch: at})
+		}
+		switch at, free := part(); s.random.IntN(8) {
+		case 0, 1:
+			if free {
+				s.check("the guest", at, at.view)
+				s.write(at, at.view)
+			}
+		case 2:
+			s.reclaim(at)
+		case 3:
+			if len(s.kernels) > 0 {
+				s.run(s.kernels[0])
+			}
+		}
+	}
+	// Now and then a completion is observed twice, since the device fails the first time.
+	if s.random.IntN(10) == 0 && len(s.kernels) > 0 {
+		s.device.broken = habit.Allocation
+		_ = s.AfterCompletion(true)
+		s.device.broken = 0
+	}
+	for len(s.kernels) > 0 {
+		if s.observe(0); s.random.IntN(4) == 0 {
+			return
+		}
+	}
+}
+
+// reclaim does what the kernel does to a page when memory is short.
+func (s *stress) reclaim(at stretch) {
+	page := os.Getpagesize()
+	must(s, unix.Madvise(s.memory[(int(at.View)+at.from)/page*page:][:page], unix.MADV_DONTNEED))
+}
+
 // interruptThisThread keeps signalling it, so that faults are abandoned and
 // repeated, and the guest runs on while the handler is still at work.
 func interruptThisThread() (stop func()) {
@@ -102,9 +192,7 @@ func (s *stress) step() {
 	case n < 91 && len(s.kernels) > 0:
 		s.observe(s.random.IntN(len(s.kernels)))
 	case n < 94:
-		// What the kernel does to a page when memory is short.
-		page := os.Getpagesize()
-		must(s, unix.Madvise(s.memory[(int(m.View)+at.from)/page*page:][:page], unix.MADV_DONTNEED))
+		s.reclaim(at)
 	case n < 97 && len(s.kernels) == 0:
 		s.device.fixed = s.random.IntN(4) == 0
 		mirrored := s.random.IntN(3) > 0
@@ -139,8 +227,12 @@ func (s *stress) pick(m *modelled) (stretch, bool) {
 	}
 	longest := []int{1, 16, 5000, 8 * chunk}[s.random.IntN(4)]
 	at := stretch{m, from, min(from+1+s.random.IntN(longest), len(m.want))}
-	return at, !slices.ContainsFunc(s.kernels, func(k *kernel) bool {
-		return k.modelled == m && k.from < at.to && at.from < k.to
+	return at, s.isFree(at)
+}
+
+func (s *stress) isFree(at stretch) bool {
+	return !slices.ContainsFunc(s.kernels, func(k *kernel) bool {
+		return k.modelled == at.modelled && k.from < at.to && at.from < k.to
 	})
 }
 

@@ -4,7 +4,8 @@
 // What the guest wrote is stored before each command, and the views are
 // current after each completion that the guest observes. Large allocations are
 // paged: the runner ([Views]) unmaps them, and the supervisor ([Serve]) loads
-// the chunks that the guest then touches. The rest are compared with a twin.
+// the chunks that the guest then touches; those that it keeps coming back for
+// stay mapped. The rest are compared with a twin.
 //
 // The fault handler cannot live in the runner, where it would deadlock with a
 // garbage collection that is waiting for the faulting thread.
@@ -41,6 +42,7 @@ type Views struct {
 	file        *os.File
 	table       *table
 	pager       pager
+	leases      *leases
 
 	all map[abi.GuestPtr]*allocation
 	// fresh and compared list the allocations in those states, which are the
@@ -82,6 +84,8 @@ type allocation struct {
 
 func (a *allocation) chunks() span { return chunksOfAll(a.Transfer) }
 
+func (a *allocation) partIn(s span) plugins.Transfer { return part(a.Transfer, s.start(), s.size()) }
+
 // list is a set of allocations whose order is the same on every run.
 type list []*allocation
 
@@ -111,12 +115,13 @@ func NewViews(memory []byte, file, table *os.File, handOver func(uffd *os.File) 
 		return nil, err
 	}
 	return &Views{
-		guest: memory[:guestSize],
-		twin:  memory[guestSize:],
-		file:  file,
-		table: tableIn(mapping),
-		pager: pager{handOver: handOver},
-		all:   map[abi.GuestPtr]*allocation{},
+		guest:  memory[:guestSize],
+		twin:   memory[guestSize:],
+		file:   file,
+		table:  tableIn(mapping),
+		pager:  pager{handOver: handOver},
+		leases: newLeases(),
+		all:    map[abi.GuestPtr]*allocation{},
 	}, nil
 }
 
@@ -182,6 +187,7 @@ func (v *Views) dropTwin(a *allocation) error {
 // command that may touch memory, or a prefetch, goes to a backend. If it fails,
 // the command must not go; the writes are kept for the next try.
 func (v *Views) BeforeCommand() error {
+	v.leases.commands++
 	if len(v.fresh)+len(v.compared) > 0 || v.table.anyDirty.Load() {
 		if err := v.storeAll(); err != nil {
 			return err
@@ -198,7 +204,7 @@ func (v *Views) storeAll() error {
 		return err
 	}
 	for _, a := range v.compared {
-		if err := v.storeChanges(a); err != nil {
+		if err := v.storeChanges(a, a.Transfer); err != nil {
 			return err
 		}
 	}
@@ -250,21 +256,15 @@ func (v *Views) AfterCompletion(busy bool) error {
 	if !v.table.inUse.Load() {
 		return nil
 	}
-	if len(v.compared) > 0 || v.table.anyResident.Load() {
-		if err := v.refreshAll(); err != nil {
-			return err
-		}
-	}
-	if !busy {
-		v.table.inUse.Store(false)
-	}
-	return nil
-}
-
-func (v *Views) refreshAll() error {
-	err := cmp.Or(v.storeDirty(), v.revokeClean())
+	var err error
 	for _, a := range v.compared {
 		err = cmp.Or(err, v.reload(a))
+	}
+	if v.table.anyResident.Load() {
+		err = cmp.Or(err, v.refreshChunks(err == nil && !busy))
+	}
+	if v.leases.endTurn(); err == nil && !busy {
+		v.table.inUse.Store(false)
 	}
 	return err
 }

@@ -153,6 +153,7 @@ func TestPassesMoveLargePieces(t *testing.T) {
 	r := newPagedRig(t)
 	s := r.allocate(0, size)
 	for name, order := range map[string][]int{"up": up, "down": down, "two at once": twoAtOnce} {
+		r.finish() // a turn in which the guest stays away, so that it earns no lease
 		r.launch()
 		fill(r.onDevice(s), 1)
 		r.finish()
@@ -167,6 +168,73 @@ func TestPassesMoveLargePieces(t *testing.T) {
 		if got := bytes.Count(r.onDevice(s), []byte{2}); got != len(order) {
 			t.Errorf("the pass %s left %d of %d writes", name, got, len(order))
 		}
+	}
+}
+
+func TestAGuestThatKeepsComingBackStopsFaulting(t *testing.T) {
+	const size = 4 * mib
+	for name, c := range map[string]struct {
+		writes bool
+		// steady is what one turn moves, and idleTurns how many it takes for nothing to.
+		steady    moved
+		idleTurns int
+	}{
+		"reading": {false, moved{loads: 1, loaded: size}, 16},
+		"writing": {true, moved{loads: 1, loaded: size, stores: 1, stored: size}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newPagedRig(t)
+			if !r.TracksWrites() {
+				t.Skip("this kernel does not tell reads from writes")
+			}
+			s := r.allocate(0, size)
+			for turn := range byte(30) {
+				r.take()
+				r.launch()
+				fill(r.onDevice(s), turn)
+				r.finish()
+				if n := bytes.Count(s.view, []byte{turn}); n != size {
+					t.Fatalf("in turn %d the guest has %d of the kernel's bytes", turn, n)
+				}
+				if c.writes {
+					fill(s.view, 0xFF)
+				}
+			}
+			r.expect("a late turn", c.steady)
+			for range 1 + c.idleTurns {
+				r.launch()
+				r.finish()
+			}
+			r.take()
+			r.launch()
+			r.finish()
+			r.expect("a turn after the guest lost interest", moved{})
+		})
+	}
+}
+
+// An open chunk has only a sample of its twin while the device is idle, which a failure elsewhere puts off.
+func TestAFailureElsewhereLosesNoWriteToAnOpenChunk(t *testing.T) {
+	r := newPagedRig(t)
+	good, bad := r.allocate(0, chunk), r.allocate(mib, chunk)
+	const at = chunk - 1
+	for turn := range byte(4) {
+		good.view[0], good.view[at] = turn, 1
+		r.launch()
+		r.finish()
+	}
+	good.view[0] = 9
+	r.launch()
+	r.onDevice(good)[at], bad.view[0] = 2, 1
+	r.device.broken = bad.Allocation
+	if err := r.AfterCompletion(false); !errors.Is(err, errBroken) || good.view[at] != 2 {
+		t.Fatalf("AfterCompletion returned %v, and the other view has %d", err, good.view[at])
+	}
+	r.device.broken = 0
+	good.view[at] = 1
+	r.launch()
+	if got := r.onDevice(good)[at]; got != 1 {
+		t.Errorf("the device has %d, want the guest's 1", got)
 	}
 }
 

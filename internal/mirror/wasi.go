@@ -40,8 +40,7 @@ func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (ap
 			if v.pageable > 0 {
 				prepare(guest.Memory(), params)
 				// The handler may still be mapping chunks that touch skipped as dirty.
-				v.lock()
-				v.table.unlock()
+				v.awaitHandler()
 			}
 		})
 	})

@@ -50,6 +50,25 @@ func timings(size int) {
 	measure("write-one", shared, 200, func() { view[0]++ })
 	measure("sum", shared, 1, func() { sum(view) })
 	measure("update", shared, 1, func() { update(view) })
+	// The guest and a kernel take turns on all of a smaller allocation, touching a word of each page.
+	turns := allocate[uint64](abi.MemShared, 12_000_000/8)
+	words := turns.View()
+	read := func() {
+		for i := 0; i < len(words); i += 512 {
+			sink += words[i]
+		}
+	}
+	measure("turns-read-12MB", turns, 50, read)
+	measure("turns-update-12MB", turns, 50, func() {
+		read()
+		for i := 0; i < len(words); i += 512 {
+			words[i] ^= 1
+		}
+	})
+	measure("turns-copy-12MB", turns, 50, func() {
+		must(pi.Read(queue, ordinary[:len(words)], turns))
+		must(pi.Write(queue, turns, ordinary[:len(words)]))
+	})
 	measure("sum-ordinary", shared, 1, func() { sum(ordinary) })
 	measure("update-ordinary", shared, 1, func() { update(ordinary) })
 	measure("copy-ordinary", shared, 1, func() { must(pi.Read(queue, ordinary, shared)) })
