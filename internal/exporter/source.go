@@ -4,7 +4,6 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -55,19 +54,28 @@ func (s *source) fresh(prefix string) string {
 	return fmt.Sprintf("%s%d", prefix, s.serial)
 }
 
-// directive matches what LLVM's test runner obeys anywhere in a file, as in RUN: and END.
-var directive = regexp.MustCompile(`([A-Z])([:.])`)
+// endsDirective reports whether text[i] could end what LLVM's test runner obeys anywhere in a file, as in RUN: and END.
+func endsDirective[T string | []byte](text T, i int) bool {
+	return (text[i] == ':' || text[i] == '.') && i > 0 && text[i-1] >= 'A' && text[i-1] <= 'Z'
+}
 
 // comment returns text as one line of comment, which can neither swallow the next line nor end early.
 func comment(text string) string {
-	text = strings.ReplaceAll(directive.ReplaceAllString(plain.Line(text), "$1 $2"), "??/", "? ? /")
-	return "// " + strings.TrimRight(text, `\ `) + "\n"
+	text = strings.TrimRight(strings.ReplaceAll(plain.Line(text), "??/", "? ? /"), `\ `)
+	line := append(make([]byte, 0, len(text)+4), "// "...)
+	for i := range len(text) {
+		if endsDirective(text, i) {
+			line = append(line, ' ')
+		}
+		line = append(line, text[i])
+	}
+	return string(append(line, '\n'))
 }
 
 // longestComment is how much of a statement or a name a comment has.
 const longestComment = 160
 
-// quote returns a string literal, with no trigraph or [directive] in it, on as many lines as it needs.
+// quote returns a string literal, with no trigraph or directive in it, on as many lines as it needs.
 func quote(raw []byte) string {
 	const longestLine = 110
 	text, lineStart := []byte{'"'}, 0
@@ -79,7 +87,7 @@ func quote(raw []byte) string {
 			text = append(text, `\t`...)
 		case c == '"', c == '\\', c == '?':
 			text = append(text, '\\', c)
-		case c < ' ', c > '~', (c == ':' || c == '.') && i > 0 && raw[i-1] >= 'A' && raw[i-1] <= 'Z':
+		case c < ' ', c > '~', endsDirective(raw, i):
 			text = append(text, '\\', '0'+c>>6, '0'+c>>3&7, '0'+c&7)
 		default:
 			text = append(text, c)
@@ -102,10 +110,11 @@ func (s *source) assemble(runtime string, ordinal int, notes []Note) []byte {
 		names[i], sections[i], _ = strings.Cut(sections[i], "\n")
 	}
 	head, ending := sections[0], sections[1]
-	code := s.declarations.String() + "\nstatic void run(void) {" + s.body.String() + "}\n\n" + ending
+	code := [][]byte{s.declarations.Bytes(), []byte("\nstatic void run(void) {"), s.body.Bytes(), []byte("}\n\n" + ending)}
 	var support string
 	for i, section := range slices.Backward(sections[2:]) {
-		if use := names[i+2]; strings.Contains(code, use) || strings.Contains(support, use) {
+		use := names[i+2]
+		if strings.Contains(support, use) || slices.ContainsFunc(code, func(part []byte) bool { return bytes.Contains(part, []byte(use)) }) {
 			support = section + support
 		}
 	}
@@ -114,8 +123,8 @@ func (s *source) assemble(runtime string, ordinal int, notes []Note) []byte {
 	for _, note := range notes {
 		out.WriteString(comment("Note, " + note.String()))
 	}
-	out.WriteString("\n" + support + code)
-	return out.Bytes()
+	out.WriteString("\n" + support)
+	return bytes.Join(slices.Insert(code, 0, out.Bytes()), nil)
 }
 
 func (n Note) String() string {

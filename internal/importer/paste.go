@@ -15,6 +15,8 @@ var (
 		"\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "",
 		"—->", "--->", "—>", "--->", "<—-", "<---", "<—", "<---",
 	)
+	// joinedCalls starts a line at each UR call, but for an adapter's inner ones.
+	joinedCalls = strings.NewReplacer("UR ---> ur", "UR ---> ur", "---> ur", "\n---> ur", "<--- ur", "\n<--- ur")
 	// escapes are those of a log inside JSON or Markdown.
 	escapes = strings.NewReplacer(
 		`\n`, "\n", `\r`, "", `\t`, " ", `\u003c`, "<", `\u003e`, ">",
@@ -25,15 +27,14 @@ var (
 // lines yields a log's lines as the runtime wrote them, but for any prefix, with their numbers in the log.
 func lines(log string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		number := 0
-		for pasted := range strings.Lines(log) {
-			// A carriage return alone ends a line too.
-			for line := range strings.SplitSeq(strings.TrimRight(pasted, "\r\n"), "\r") {
-				number++
-				for part := range strings.SplitSeq(unpaste(line), "\n") {
-					if !yield(number, part) {
-						return
-					}
+		// A carriage return alone ends a line too.
+		rest := strings.ReplaceAll(strings.ReplaceAll(log, "\r\n", "\n"), "\r", "\n")
+		for number := 1; rest != ""; number++ {
+			var pasted, line string
+			pasted, rest, _ = strings.Cut(rest, "\n")
+			for pasted = unpaste(pasted); pasted != ""; {
+				if line, pasted, _ = strings.Cut(pasted, "\n"); !yield(number, line) {
+					return
 				}
 			}
 		}
@@ -58,5 +59,3 @@ func unpaste(line string) string {
 	}
 	return line
 }
-
-var joinedCalls = strings.NewReplacer("UR ---> ur", "UR ---> ur", "---> ur", "\n---> ur", "<--- ur", "\n<--- ur")

@@ -25,7 +25,7 @@ func Parse(text []byte) (_ *Program, err error) {
 	// Growing these would take a third of the time. The second bound keeps a file of blank lines from costing much.
 	const shortStatement = 24
 	lines := min(bytes.Count(p.rest, []byte("\n"))+1, len(p.rest)/shortStatement)
-	program := &Program{Statements: slices.Grow([]Statement(nil), lines)}
+	program := &Program{Statements: make([]Statement, 0, lines)}
 	p.symbols = make(map[string]symbol, min(lines, bytes.Count(p.rest, []byte(" = "))))
 	var more bool
 	for program.Options, more = p.header(); more; more = p.nextLine() {
