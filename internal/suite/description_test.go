@@ -95,7 +95,7 @@ func TestMistakesNameTheLine(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		`expcet = "fail"`:                   `line 2: unknown key "expcet": did you mean "expect"?`,
-		"[[case]]\nnmae = 'x'":              `line 3: unknown key "case.nmae": did you mean "name"?`,
+		"[[case]]\nnames = 'x'":             `line 3: unknown key "case.names": did you mean "name"?`,
 		"[[cases]]":                         `line 2: unknown key "cases": did you mean "case"?`,
 		"case = [{colour = 1}]":             `the keys here are `,
 		`expect = fail`:                     "line 2: this is not a value: put text in straight quotes",
