@@ -49,6 +49,7 @@ const (
 	ErrSystemNotReady              Result = 802
 	ErrSystemDriverMismatch        Result = 803
 	ErrMPSClientTerminated         Result = 810
+	ErrExternalDevice              Result = 911
 	ErrUnknown                     Result = 999
 )
 
@@ -95,6 +96,7 @@ var resultNames = map[Result]string{
 	ErrSystemNotReady:              "CUDA_ERROR_SYSTEM_NOT_READY",
 	ErrSystemDriverMismatch:        "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
 	ErrMPSClientTerminated:         "CUDA_ERROR_MPS_CLIENT_TERMINATED",
+	ErrExternalDevice:              "CUDA_ERROR_EXTERNAL_DEVICE",
 	ErrUnknown:                     "CUDA_ERROR_UNKNOWN",
 }
 
@@ -112,7 +114,7 @@ func (r Result) Sticky() bool {
 	switch r {
 	case ErrECCUncorrectable, ErrContained, ErrIllegalAddress, ErrLaunchTimeout, ErrAssert,
 		ErrHardwareStackError, ErrIllegalInstruction, ErrMisalignedAddress, ErrInvalidAddressSpace,
-		ErrInvalidPC, ErrLaunchFailed, ErrTensorMemoryLeak, ErrMPSClientTerminated:
+		ErrInvalidPC, ErrLaunchFailed, ErrTensorMemoryLeak, ErrMPSClientTerminated, ErrExternalDevice:
 		return true
 	default:
 		return false
