@@ -67,7 +67,7 @@ func (b *Backend) encodeHint(d *device, cmd *plugins.Command) error {
 		return b.advise(d, cmd)
 	}
 	target := driver.Ptr(cmd.Dst.Address)
-	if b.hostPlaces(target) {
+	if b.mirrorAt(target) != nil {
 		return nil
 	}
 	if b.lacksConcurrentAccess(d) {
@@ -84,9 +84,12 @@ func (b *Backend) encodeHint(d *device, cmd *plugins.Command) error {
 // advise acts at once: the driver takes advice outside any stream.
 func (b *Backend) advise(d *device, cmd *plugins.Command) error {
 	target, advice := driver.Ptr(cmd.Dst.Address), cmd.Advice
-	if b.hostPlaces(target) {
+	if a := b.mirrorAt(target); a != nil {
 		if advice&^locationAdvice != 0 {
 			b.ignore("advice", "mirrored shared memory follows only advice on its preferred location")
+		}
+		if cmd.Width != a.Size && (advice&locationAdvice != 0 || advice == abi.AdviceReset) {
+			b.ignore("advice", "mirrored shared memory moves only if the advice covers the whole allocation")
 		}
 		return nil
 	}

@@ -196,6 +196,7 @@ func TestHints(t *testing.T) {
 		mode     plugins.SharedMode
 		kind     abi.MemType
 		hint     abi.Advice
+		size     uint64
 		reverted string
 		warning  string
 		failure  driver.Result
@@ -216,13 +217,15 @@ func TestHints(t *testing.T) {
 		"C reverted":                {machine: linux, mode: managed, kind: share, hint: abi.AdviceReset, reverted: fix.AdviceReset, failure: driver.ErrInvalidValue},
 		"guest memory":              {machine: linux, mode: managed, kind: abi.MemUnknown, hint: prefetch, warning: "guest memory"},
 		"prefetch of a mirror":      {machine: windows, mode: plain, kind: share, hint: prefetch},
-		"location of a mirror":      {machine: linux, mode: plain, kind: share, hint: abi.AdviceSetPreferredLocationHost},
+		"location of a mirror":      {machine: linux, mode: plain, kind: share, hint: abi.AdviceSetPreferredLocationHost, size: mirrorFrom},
+		"location of a part":        {machine: linux, mode: plain, kind: share, hint: abi.AdviceSetPreferredLocationHost, warning: "whole"},
 		"other advice for a mirror": {machine: linux, mode: plain, kind: share, hint: abi.AdviceSetReadMostly, warning: "mirrored"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.machine, plugins.Options{Sync: c.reverted != "", Shared: c.mode, Reverted: []string{c.reverted}})
 			target := r.allocate(c.kind, mirrorFrom)
-			cmd := r.number(&plugins.Command{Op: plugins.OpAdvise, Queue: r.queue(0), Dst: target.at(0, 64), Width: 64, Height: 1, Advice: c.hint})
+			size := max(c.size, 64)
+			cmd := r.number(&plugins.Command{Op: plugins.OpAdvise, Queue: r.queue(0), Dst: target.at(0, size), Width: size, Height: 1, Advice: c.hint})
 			if c.hint == prefetch {
 				cmd.Op = plugins.OpPrefetch
 			}

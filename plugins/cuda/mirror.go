@@ -3,7 +3,6 @@ package cuda
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
@@ -115,9 +114,12 @@ func (b *Backend) Relocate(id plugins.ObjectID, mirrored bool) (bool, error) {
 	return false, nil
 }
 
-// hostPlaces reports whether an address lies in memory whose hints the host acts on.
-func (b *Backend) hostPlaces(address driver.Ptr) bool {
-	return slices.ContainsFunc(b.memory.mirrors, func(a *allocation) bool {
-		return uint64(address)-uint64(a.Address) < a.Size
-	})
+// mirrorAt gives the allocation at an address, if it is one whose hints the host acts on.
+func (b *Backend) mirrorAt(address driver.Ptr) *allocation {
+	for _, a := range b.memory.mirrors {
+		if uint64(address)-uint64(a.Address) < a.Size {
+			return a
+		}
+	}
+	return nil
 }
