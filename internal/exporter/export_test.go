@@ -135,7 +135,8 @@ func TestGPUExportedC(t *testing.T) {
 }
 
 func TestSYCLOnTheDefaultDevice(t *testing.T) {
-	if _, err := exec.LookPath("icpx"); err != nil {
+	icpx, err := exec.LookPath("icpx")
+	if err != nil {
 		t.Skipf("no SYCL compiler: %v", err)
 	}
 	for _, s := range samples(t) {
@@ -149,7 +150,7 @@ func TestSYCLOnTheDefaultDevice(t *testing.T) {
 			if err := os.WriteFile(path, source, 0o666); err != nil {
 				t.Fatal(err)
 			}
-			s.check(t, nil, "icpx", "-fsycl", "-O0", "-Wall", "-Werror", path)
+			s.check(t, nil, "icpx", "-fsycl", "-O0", "-Wall", "-Werror", "-Wl,-rpath,"+filepath.Join(icpx, "../../lib"), path)
 		})
 	}
 }
