@@ -44,7 +44,9 @@ func (r *run) conclude(cause error) *verdict.End {
 	r.runner.kill()
 	exited := end != nil && end.Verdict == Exited
 	orderly := exited && r.finishBackends()
-	if !orderly {
+	if orderly {
+		r.machine.dismiss() // their exits and the runner's each take milliseconds
+	} else {
 		r.machine.abandon()
 	}
 	<-r.runner.exited

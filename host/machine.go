@@ -28,7 +28,9 @@ type machine struct {
 	backends []*backend
 	failure  error
 	// abandon kills the backends.
-	abandon context.CancelFunc
+	abandon   context.CancelFunc
+	dismissed sync.Once
+	exiting   sync.WaitGroup
 }
 
 // startMachine returns while the backends start. They begin in dir, if there is one.
@@ -108,15 +110,22 @@ func isClosed(signal <-chan struct{}) bool {
 
 func (m *machine) journal(backend int) *wire.Journal { return wire.JournalOf(m.mappings[backend]) }
 
-// stop returns once every backend has been reaped. Unless they have been abandoned, it asks first.
-func (m *machine) stop() {
+// dismiss has the backends exit, and does not wait. Unless they have been abandoned, it asks first.
+func (m *machine) dismiss() {
 	<-m.ready
-	_ = inParallel(len(m.backends), func(i int) error {
-		if b := m.backends[i]; b != nil {
-			b.stop()
+	m.dismissed.Do(func() {
+		for _, b := range m.backends {
+			if b != nil {
+				m.exiting.Go(b.stop)
+			}
 		}
-		return nil
 	})
+}
+
+// stop returns once every backend has been dismissed and reaped.
+func (m *machine) stop() {
+	m.dismiss()
+	m.exiting.Wait()
 	m.abandon()
 	m.release()
 }
