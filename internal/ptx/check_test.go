@@ -221,7 +221,7 @@ func TestShadowAgreesWithPlainFlags(t *testing.T) {
 				shadows[to].Mark(uint64(at), uint64(length))
 			}
 			for i := range length {
-				flags[to][at+i] = flags[to][at+i] || !copies || flags[1-to][from+i]
+				flags[to][at+i] = !copies || flags[1-to][from+i]
 			}
 		}
 		if got, want := unwritten(&shadows[0], size), stretches(flags[0], false); !slices.Equal(got, want) {

@@ -23,7 +23,7 @@ func (d *device) Resolve(address uint64) (ptx.Region, bool) {
 
 // add makes a region of some storage. The result is good until the next call.
 func (d *device) add(storage []byte) *ptx.Region {
-	d.regions = append(d.regions, ptx.Region{Base: uint64(len(d.regions)+1) << 36, Bytes: storage, Private: true})
+	d.regions = append(d.regions, ptx.Region{Base: uint64(len(d.regions)+1) << 36, Bytes: storage})
 	return &d.regions[len(d.regions)-1]
 }
 

@@ -51,8 +51,7 @@ func (w *warp) elementsAround(in *instr, register uint64, shift int) elements {
 			return elements{window.data, bias - window.start, window.words, 0}
 		}
 		if r := w.regionAt(register + bias); r != nil && r.Base&(1<<shift-1) == 0 {
-			w.sawGlobal, w.sawOutside = true, w.sawOutside || !r.Private
-			if shift == 2 {
+			if w.sawGlobal = true; shift == 2 {
 				*window = wordWindow{r.Base, uint64(len(r.Bytes)) / 4, bytesAt(r.Bytes)}
 			}
 			return elements{bytesAt(r.Bytes), bias - r.Base, uint64(len(r.Bytes)) >> shift, 0}

@@ -120,8 +120,6 @@ func TestFaults(t *testing.T) {
 			body("setp.lt.u32 p, tid, 5; @p bra a; bra b; a: bar.warp.sync -1; // there\nret; b: barrier.sync 0; // here")},
 		{"a spin on shared memory", ptx.Deadlock, 0, "loops for ever",
 			body(".shared .b32 s; a: ld.volatile.shared.u32 r0, [s]; // here\nsetp.ne.u32 p, r0, 7; @p bra a;")},
-		{"a lock taken twice", ptx.Deadlock, 0, "loops for ever",
-			body("a: atom.global.cas.b32 r0, [in], 0, 1; setp.ne.u32 p, r0, 7; @p bra a; // here")},
 	}
 	inBothModes(t, func(t *testing.T, check bool) {
 		for _, c := range cases {

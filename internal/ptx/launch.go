@@ -36,9 +36,6 @@ type Region struct {
 	Bytes []byte
 	// Written says which bytes hold a value; nil means all. A checked launch reads and updates it.
 	Written *Shadow
-	// Private promises that nothing but the launch changes the bytes while it runs. A checked
-	// launch that spins on such memory for ever is then a Deadlock.
-	Private bool
 	// Owner is the caller's own, and comes back in each [Footprint].
 	Owner any
 }
@@ -91,7 +88,7 @@ type Result struct {
 	// Warnings holds an UnwrittenCopy for each PTX line that made one. Only with Check.
 	Warnings []*Fault
 	// Wait is set if an error from Poll(true) ended the launch. It is a Deadlock that names a
-	// spinning thread and the address that it reads.
+	// spinning thread, and the address if it reads that with an atomic or volatile access.
 	Wait *Fault
 }
 

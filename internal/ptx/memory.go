@@ -99,7 +99,6 @@ func (w *warp) findSpan(a *access, address uint64, s *span) {
 	case syntax.Global:
 		if s.region = w.regionAt(address); s.region != nil {
 			s.start, s.size, s.data = s.region.Base, uint64(len(s.region.Bytes)), bytesAt(s.region.Bytes)
-			w.sawOutside = w.sawOutside || !s.region.Private
 			w.sawGlobal = true
 		}
 		return

@@ -219,3 +219,10 @@ func (w *warp) storesSameValue(in *instr, s *span, m mask, lane int) bool {
 	}
 	return bytes.Equal(value(lane), s.bytes(w.offsets[lane], in.access.size))
 }
+
+// fence orders the warp's accesses, for other cores and for the race check.
+func (w *warp) fence() {
+	if w.fences.Add(1); w.checks {
+		w.publish(&w.block.released)
+	}
+}

@@ -95,11 +95,9 @@ func (g *grid) spread(first *worker) []*worker {
 		return nil
 	}
 	helpers := make([]*worker, min(uint64(runtime.GOMAXPROCS(0)-1), g.end-min(g.next.Load(), g.end)))
-	first.accompanied = len(helpers) > 0
 	for i := range helpers {
 		helpers[i] = g.kernel.takeWorker()
 		helpers[i].join(g)
-		helpers[i].accompanied = true
 		g.helpers.Go(func() { helpers[i].work(false) })
 	}
 	first.work(false)

@@ -44,7 +44,6 @@ func TestSpinOnHostFlag(t *testing.T) {
 	s := body("a: ld.volatile.u32 r0, [in+8]; // here\nsetp.eq.u32 p, r0, 0; @p bra a; ld.u32 r1, [out]; add.u32 r0, r0, r1; st.u32 [mine+4], r0;")
 	inBothModes(t, func(t *testing.T, check bool) {
 		p, stop := s.prepare(t, check), errors.New("stop")
-		p.in.Private = false
 		p.Poll = func(waiting bool) error { return map[bool]error{true: stop}[waiting] }
 		result, err := p.run()
 		if !errors.Is(err, stop) || result.Wait == nil || result.Wait.Address != p.in.Base+8 || result.Wait.Line != s.lineOf("here") {
@@ -59,6 +58,20 @@ func TestSpinOnHostFlag(t *testing.T) {
 		}
 		if _, err := p.run(); err != nil || view[uint32](p.out.Bytes)[64] != 9 {
 			t.Error(err)
+		}
+	})
+}
+
+// Without optimisation, a flag that is not volatile is still loaded each time round.
+func TestSpinWithPlainLoads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	s := snippet{blocks: 100, threads: 1, body: "setp.ne.u32 p, bid, 90; mov.u32 r0, 0; @p bra b;\na: ld.u32 r0, [in+8]; // here\n" +
+		"setp.eq.u32 p, r0, 0; @p bra a; ret; b: add.u32 r0, r0, 1; setp.lt.u32 p, r0, 100; @p bra b;"}
+	inBothModes(t, func(t *testing.T, check bool) {
+		p, stop, polls := s.prepare(t, check), errors.New("stop"), 0
+		p.Poll = func(waiting bool) error { polls++; return map[bool]error{true: stop}[waiting || polls > 1000] }
+		if result, err := p.run(); !errors.Is(err, stop) || result.Wait == nil || result.Wait.Block.X != 90 || result.Wait.Line != s.lineOf("here") {
+			t.Errorf("got %v at %v", err, result.Wait)
 		}
 	})
 }
@@ -147,7 +160,7 @@ func TestOnlyRepeatedPollsAreWaiting(t *testing.T) {
 		s := snippet{threads: 1, body: "mov.u32 r0, 0; a: mad.wide.u32 d0, r0, 1, in; ld.volatile.u32 r1, [d0];" + next + "setp.lt.u32 p, r0, 65536; @p bra a;"}
 		inBothModes(t, func(t *testing.T, check bool) {
 			p, stop := s.prepare(t, check), errors.New("stop")
-			p.in.Bytes, p.in.Private = make([]byte, size), false
+			p.in.Bytes = make([]byte, size)
 			p.Poll = func(waiting bool) error { return map[bool]error{true: stop}[waiting] }
 			if _, err := p.run(); (err != nil) != waits || waits && !errors.Is(err, stop) {
 				t.Errorf("%s: %v", next, err)

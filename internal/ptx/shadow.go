@@ -29,6 +29,14 @@ func (p *pageBits) set(start, end uint64) {
 	}
 }
 
+func (p *pageBits) clear(start, end uint64) {
+	for start < end {
+		mask, next := wordMask(start, end)
+		p[start>>6] &^= mask
+		start = next
+	}
+}
+
 func (p *pageBits) add(other *pageBits) {
 	for i, word := range other {
 		p[i] |= word
@@ -212,8 +220,32 @@ func (s *Shadow) find(at, limit uint64, written bool) uint64 {
 	return min(at, limit)
 }
 
-// Copy records a copy of size bytes from another region: the bytes that were written there become
-// written here. A nil from counts as wholly written.
+// unmark records that the bytes from start up to end hold no value any more.
+func (s *Shadow) unmark(start, end uint64) {
+	for start = s.find(start, end, true); start < end; start = s.find(start, end, true) {
+		page := start >> pageShift
+		next := min(end, (page+1)<<pageShift)
+		kept := s.partial[page]
+		if first, last := s.runFrom(page + 1); first <= page && page < last {
+			if first < page {
+				s.whole.Set(page, first)
+			}
+			if s.whole.Set(last, page+1); last == page+1 {
+				s.whole.Delete(last)
+			}
+			kept = new(pageBits)
+			kept.set(0, pageSize)
+		}
+		delete(s.partial, page)
+		if kept.clear(start%pageSize, next-page<<pageShift); kept.any(0, pageSize) {
+			s.markBits(page, kept)
+		}
+		start = next
+	}
+}
+
+// Copy records a copy of size bytes from another region: each byte here becomes written or not, as
+// it is there. A nil from counts as wholly written.
 func (s *Shadow) Copy(offset uint64, from *Shadow, fromOffset, size uint64) {
 	var gaps [][2]uint64
 	if from != nil {
@@ -224,6 +256,7 @@ func (s *Shadow) Copy(offset uint64, from *Shadow, fromOffset, size uint64) {
 	at := uint64(0)
 	for _, gap := range append(gaps, [2]uint64{size, size}) {
 		s.Mark(offset+at, gap[0]-at)
+		s.unmark(offset+gap[0], offset+gap[1])
 		at = gap[1]
 	}
 }

@@ -139,7 +139,7 @@ func (l *lowering) readClock(w width, shift int) operand {
 	return l.emitTo(l.temporary(w), func(w *warp, in *instr, m mask) {
 		// Each reading moves time on, by more as it passes, so that a timed wait is soon over.
 		w.block.ticks += min(32+w.block.ticks/1024, 1<<16)
-		w.sawOutside = true
+		w.sawClock = true
 		w.broadcast(in.dst[0], m, (w.launch.Clock+w.block.ticks)>>shift)
 	})
 }

@@ -87,7 +87,8 @@ some: \
 // in AX, and how far each lane's address lies past that lane's in Z16 and Z17; too far saturates.
 #define FIRST_LANE \
 	ROW(instr_src, SI); TZCNTL R15, DI; \
-	MOVBLZX instr_window(BX), R8; IMULQ $wordWindow__size, R8; ADDQ warp_worker(R9), R8; ADDQ $worker_windows, R8
+	MOVBLZX instr_window(BX), R8; IMULQ $wordWindow__size, R8; ADDQ warp_worker(R9), R8; ADDQ $worker_windows, R8; \
+	CMPQ wordWindow_words(R8), $0; JEQ stop
 #define DISTANCE(at, to) VMOVDQU64 at(SI), Z18; VPSUBQ Z20, Z18, Z18; VPMOVUSQD Z18, to
 #define WIDE_ADDRESSES \
 	FIRST_LANE; MOVQ (SI)(DI*8), AX; VPBROADCASTQ (SI)(DI*8), Z20; \
@@ -122,7 +123,7 @@ some: \
 	VPCMPD EQUAL, Z18, Z16, K2; VPCMPD EQUAL, Z19, Z17, K3; REQUIRE_ALL; \
 	NEGQ DI; LEAQ (DX)(DI*4), DI; ROW(instr_src+4, SI); KMOVD K7, K1; VMOVDQU32 (SI), Z16; VMOVDQU32 64(SI), Z17; \
 	KEEP(VMOVDQU32, Z16, 0, 16); KEEP(VMOVDQU32, Z17, 64, 16); \
-	MOVQ warp_worker(R9), AX; MOVB $1, worker_progressed(AX); NEXT
+	MOVQ warp_worker(R9), AX; MOVB $1, (worker_stallState+stallState_progressed)(AX); NEXT
 
 DATA laneNumbers<>+0(SB)/8, $0x0706050403020100
 DATA laneNumbers<>+8(SB)/8, $0x0f0e0d0c0b0a0908

@@ -69,6 +69,12 @@ var faults = []struct {
 		r.copy(q, b, a, 1024)
 		r.copy(q, r.alloc(abi.MemUnknown, 1024), b, 1024)
 	}, report: []string{"unwritten: copy (call 6", "512 bytes at offset 512"}},
+	{name: "unwritten memory copied over written memory and then out", program: func(r *rig, q plugins.ObjectID) {
+		d := r.alloc(abi.MemDevice, 1024)
+		r.fill(q, d, 1024, 0)
+		r.copy(q, d.at(256), r.alloc(abi.MemDevice, 512), 512)
+		r.copy(q, r.alloc(abi.MemHost, 1024), d, 1024)
+	}, report: []string{"unwritten: copy (call 6", "512 bytes at offset 256"}},
 	{name: "a word that nothing wrote", program: func(r *rig, q plugins.ObjectID) {
 		r.copy(q, r.alloc(abi.MemHost, 4), r.alloc(abi.MemDevice, 4), 4)
 	}, report: []string{"unwritten: ", "4 bytes of device memory"}},
