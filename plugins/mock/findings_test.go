@@ -75,6 +75,17 @@ var faults = []struct {
 		r.copy(q, d.at(256), r.alloc(abi.MemDevice, 512), 512)
 		r.copy(q, r.alloc(abi.MemHost, 1024), d, 1024)
 	}, report: []string{"unwritten: copy (call 6", "512 bytes at offset 256"}},
+	{name: "a kernel that copies out an allocation that nothing wrote", program: func(r *rig, q plugins.ObjectID) {
+		link := r.alloc(abi.MemHost, 8)
+		binary.LittleEndian.PutUint64(link.view, uint64(r.alloc(abi.MemDevice, 4).Address))
+		r.launch(q, "follow", 1, link, r.alloc(abi.MemHost, 4))
+	}, report: []string{"unwritten: kernel follow", "copies out a device allocation that nothing wrote"}},
+	{name: "a kernel that copies out padding", warning: true, program: func(r *rig, q plugins.ObjectID) {
+		link, d := r.alloc(abi.MemHost, 8), r.alloc(abi.MemDevice, 4)
+		binary.LittleEndian.PutUint64(link.view, uint64(d.Address))
+		r.fill(q, d, 1, 0)
+		r.launch(q, "follow", 1, link, r.alloc(abi.MemHost, 4))
+	}, report: []string{"unwritten: kernel follow", "may be padding", "3 bytes at offset 1"}},
 	{name: "a word that nothing wrote", program: func(r *rig, q plugins.ObjectID) {
 		r.copy(q, r.alloc(abi.MemHost, 4), r.alloc(abi.MemDevice, 4), 4)
 	}, report: []string{"unwritten: ", "4 bytes of device memory"}},

@@ -111,6 +111,11 @@ func copyOutFinding(c *command, a *allocation, gap span, total uint64, padding b
 	return r.call("copied by", c.origin).bytes(a, gap).Finding
 }
 
+func kernelCopyOutFinding(c *command, a *allocation, stored *ptx.Fault) plugins.Finding {
+	return newReport(kindUnwritten, "%s copies out a %s that nothing wrote (loaded at %s)", c, a.name, stored.Other.Position).
+		call("launched by", c.origin).site(c, stored, a).Finding
+}
+
 // heldUp adds the first commands that wait, one for the other, behind one that never ends.
 func (r *report) heldUp(c *command) *report {
 	for shown := 0; shown < 8 && len(c.task.followers) > 0; shown++ {

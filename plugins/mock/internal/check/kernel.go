@@ -90,6 +90,10 @@ func (k *Checker) continueKernel(c *command) {
 		}
 	}
 	for _, warning := range result.Warnings {
+		if a := k.faultedAllocation(warning); a.blank() && writesOnlyViews(touches) {
+			k.suspect(kernelCopyOutFinding(c, a, warning))
+			return
+		}
 		finding, _ := k.faultFinding(c, warning)
 		k.warn(c, warning.Line, finding)
 	}
@@ -100,6 +104,15 @@ func (k *Checker) continueKernel(c *command) {
 	}
 	k.earnWatching(touches)
 	k.conclude(c, touches, err)
+}
+
+func writesOnlyViews(touches iter.Seq[touch]) bool {
+	for t := range touches {
+		if t.access != ptx.Read && !t.allocation.visible {
+			return false
+		}
+	}
+	return true
 }
 
 // touchesOf lists what a launch touched, with the load that it stopped at if that read unwritten memory.

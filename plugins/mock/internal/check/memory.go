@@ -55,6 +55,16 @@ func (a *allocation) faulted(fault *ptx.Fault) span {
 	return span{fault.Address - a.base, fault.Address - a.base + uint64(fault.Size)}
 }
 
+// blank reports whether it is device memory of which not one byte has been written.
+func (a *allocation) blank() bool {
+	if a.written != nil {
+		for start, end := range a.written.Unwritten(0, a.size) {
+			return end-start == a.size
+		}
+	}
+	return false
+}
+
 func (a *allocation) whole() span { return span{0, a.size} }
 
 // memory is the address space that the guest and its kernels see.
