@@ -110,7 +110,7 @@ func (b *block) start(number uint64) {
 	each(b.busyBarriers, func(id int) { b.barriers[id%barriers] = barrierState{} })
 	threads := int(b.size.Count())
 	for _, w := range b.warps {
-		w.live, w.budget = allLanes>>max(warpSize*(w.index+1)-threads, 0), turnBudget
+		w.live, w.budget = allLanes>>max(warpSize*(w.index+1)-threads, 0), k.turnBudget()
 		if b.busyBarriers != 0 {
 			w.atBarrier, w.passing, w.inCollective = [barriers]mask{}, 0, 0
 		}

@@ -76,6 +76,23 @@ func TestSpinWithPlainLoads(t *testing.T) {
 	})
 }
 
+func TestSpinWithLongPauses(t *testing.T) {
+	for _, load := range []string{"ld", "ld.volatile"} {
+		s := snippet{threads: 1, body: "a: mov.u32 r1, 0; b: add.u32 r1, r1, 1; setp.lt.u32 p, r1, 2048; @p bra b;" + load + ".u32 r0, [in]; setp.eq.u32 p, r0, 0; @p bra a;"}
+		inBothModes(t, func(t *testing.T, check bool) {
+			p, polls := s.prepare(t, check), 0
+			p.Poll = func(bool) error {
+				polls++
+				p.in.Bytes[0] = byte(polls / 200)
+				return nil
+			}
+			if _, err := p.run(); err != nil {
+				t.Errorf("%s: %v", load, err)
+			}
+		})
+	}
+}
+
 func TestPollEndsAnEndlessLaunch(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	inBothModes(t, func(t *testing.T, check bool) {

@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// patience is how many sweeps in a row a worker lets pass before it suspects a wait.
+	// patience is how many sweeps in a row a worker lets pass before it takes polls for a wait.
 	patience = 64
+	// firstCompared is the sweep without progress from which it looks for a state that repeats.
+	firstCompared = 4
 	// maxResidentBytes bounds the blocks that one worker keeps started while they wait on others.
 	maxResidentBytes = 1 << 30
 )
@@ -20,17 +22,19 @@ const (
 // stallState tells a worker's blocks that wait, or loop for ever, from those that only take long.
 type stallState struct {
 	// What the current sweep did.
-	progressed          bool // it changed memory that other threads see, or finished a block
-	sawGlobal, sawClock bool
-	lastPoll            poll
+	progressed bool // it changed memory that other threads see, or finished a block
+	sawClock   bool
+	lastPoll   poll
 
 	spins uint64 // sweeps in a row without a finished block
 
 	// Since the last progress:
 	stalls       uint64 // sweeps
 	polled       cycle  // of the address that each polled last
-	stalledState uint64
-	waited       bool // a checked launch has told its caller that it waits
+	stalledState uint64 // the hash that later sweeps are compared with; 0 if there is none
+	sawGlobal    bool   // since that was taken
+	circling     bool   // its registers have come back to earlier values
+	waited       bool   // a checked launch has told its caller that it waits
 }
 
 // poll is an atomic or volatile read of global memory.
@@ -56,20 +60,31 @@ func (c *cycle) add(item uint64) (repeats bool) {
 	return c.found
 }
 
+// turnBudget is the budget of a warp's next turn. Warps that go in circles get short ones.
+func (s *stallState) turnBudget() int {
+	if s.circling {
+		return fullBudget / 64
+	}
+	return fullBudget
+}
+
 // isWaiting judges the sweep that has just ended. Blocks that may be waiting for later ones get
 // those started, and blocks that nothing can ever free are a fault.
 func (k *worker) isWaiting() bool {
 	polls := k.lastPoll.in != nil
+	if polls || k.progressed || k.sawClock {
+		k.stalledState = 0
+	}
 	switch {
 	case k.progressed:
-		k.stalls, k.polled, k.waited = 0, cycle{}, false
+		k.stalls, k.polled, k.circling, k.waited = 0, cycle{}, false, false
 	case polls && !k.polled.add(k.lastPoll.address): // it is reading its way through memory
 		k.stalls = 0
 	default:
 		k.stalls++
 	}
 	switch {
-	case polls && (k.stalls >= 2 || k.spins >= patience*patience) && k.admitMore(), k.stalls < patience:
+	case polls && (k.stalls >= 2 || k.spins >= patience*patience) && k.admitMore(), polls && k.stalls < patience:
 		return false
 	case polls:
 		if runtime.Gosched(); k.stalls > patience*patience && k.stalls%patience == 0 {
@@ -78,10 +93,13 @@ func (k *worker) isWaiting() bool {
 		return true
 	case !k.repeatsState():
 		return false
+	case !k.circling:
+		k.circling, k.stalls = true, firstCompared-1
+		return false
 	case !k.sawGlobal || k.grid.undo != nil: // a wave cannot wait; its blocks run again in order
 		panic(k.loopFault("it loops for ever: no thread that can run changes what it reads"))
 	}
-	k.stalls = patience - 1 // so that the next sweeps are compared too
+	k.stalls = firstCompared - 1 // so that the next sweeps are compared too
 	return !k.admitMore()
 }
 
@@ -99,11 +117,10 @@ func (k *worker) admitMore() (admitted bool) {
 
 var stateSeed = sync.OnceValue(maphash.MakeSeed)
 
-// repeatsState reports whether the blocks have come back to an earlier state. It compares a few
-// sweeps after each power of two, so that it costs little.
+// repeatsState reports whether the blocks have come back to an earlier state. To cost little, it
+// compares a few sweeps after each power of two, and local memory only once registers have repeated.
 func (k *worker) repeatsState() bool {
-	if k.sawClock {
-		k.stalledState = 0
+	if k.sawClock || k.stalls < firstCompared {
 		return false
 	}
 	since := k.stalls - 1<<(bits.Len64(k.stalls)-1)
@@ -114,7 +131,9 @@ func (k *worker) repeatsState() bool {
 	h.SetSeed(stateSeed())
 	for _, b := range k.resident {
 		for _, w := range b.warps {
-			h.Write(w.local)
+			if k.circling {
+				h.Write(w.local)
+			}
 			for _, g := range slices.Concat(w.ready, w.paused, w.waiting) {
 				for f := g.frame; f != nil; f = f.caller {
 					maphash.WriteComparable(&h, [...]int32{g.pc, int32(g.lanes), f.callPC, int32(f.function.index)})
@@ -124,7 +143,7 @@ func (k *worker) repeatsState() bool {
 		}
 	}
 	if since == 0 {
-		k.stalledState = h.Sum64()
+		k.stalledState, k.sawGlobal = h.Sum64(), false
 	}
 	return since > 0 && k.stalledState == h.Sum64()
 }

@@ -9,8 +9,8 @@ import (
 // A warp's turn lasts for a budget of backward branches. An instruction that may be polling for
 // another thread's work uses it up faster.
 const (
-	turnBudget = 4096
-	pollCost   = turnBudget / 8
+	fullBudget = 4096
+	pollCost   = fullBudget / 8
 )
 
 // group is lanes of one warp that are at the same place.
@@ -165,7 +165,7 @@ func (w *warp) spend(g group) (paused bool) {
 	if w.budget--; w.budget > 0 {
 		return false
 	}
-	w.budget, w.paused, w.block.paused = turnBudget, append(w.paused, g), true
+	w.budget, w.paused, w.block.paused = w.turnBudget(), append(w.paused, g), true
 	return true
 }
 

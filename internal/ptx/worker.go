@@ -140,7 +140,7 @@ func (k *worker) admit(singly bool) bool {
 
 // sweep runs each resident block once, and reports whether all that is left is waiting.
 func (k *worker) sweep() (waiting bool) {
-	k.progressed, k.sawGlobal, k.sawClock, k.lastPoll.in = false, false, false, nil
+	k.progressed, k.sawClock, k.lastPoll.in = false, false, nil
 	if k.spins++; k.stalls > 0 { // so that each read is seen again
 		clear(k.windows[:])
 	}
