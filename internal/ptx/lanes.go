@@ -234,6 +234,9 @@ func mapping(f func(float64) float64) *loopSet {
 	return &loopSet{float: byWidth{width32: mappingOf[float32](f), width64: mappingOf[float64](f)}}
 }
 
+// mappingOf is not inlined, for the same reason as computing.
+//
+//go:noinline
 func mappingOf[T float](f func(float64) float64) runFunc {
 	return func(w *warp, in *instr, m mask) {
 		d, a := row[T](w, in.dst[0]), row[T](w, in.src[0])

@@ -317,6 +317,11 @@ type operation func(a, b, c, d uint64) uint64
 
 // computing makes the loop that applies an operation to each lane. The most common instructions
 // have loops of their own instead, in lanes.go.
+//
+// Go does not inline within a function literal that it has copied, so the maker of a loop must not
+// itself be inlined.
+//
+//go:noinline
 func computing(op operation) runFunc {
 	return func(w *warp, in *instr, m mask) {
 		s := &w.scratch

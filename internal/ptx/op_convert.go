@@ -156,9 +156,14 @@ func (l *lowering) conversionToFloat(to, from syntax.Type) (runFunc, operation) 
 		return convert[float64, float32], nil
 	case plain && !flushes && from.Bits == 64 && to.Bits == 32:
 		return convert[float32, float64], nil
-	case integral && to == from && to.Bits > 16 && !out.saturates && !out.relu && (!flushes || mode == "rni" || mode == "rzi"):
-		direction := roundingNamed(mode) // a subnormal number gives zero in these two, flushed or not
-		return mapping(func(a float64) float64 { return fp.Integral(a, direction) }).of(to), nil
+	case integral && to == from && to.Bits > 16 && !out.saturates && !out.relu:
+		direction := roundingNamed(mode)
+		return mapping(func(a float64) float64 {
+			if in.flushes && math.Abs(a) < 0x1p-126 {
+				return math.Copysign(0, a)
+			}
+			return fp.Integral(a, direction)
+		}).of(to), nil
 	}
 	return nil, func(a, _, _, _ uint64) uint64 {
 		value := in.input(a)

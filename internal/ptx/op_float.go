@@ -134,6 +134,10 @@ func lowerFloatArithmetic(l *lowering) {
 	}
 	rounding := f.rounding(l.oneOf(directions...))
 	f.saturates, f.relu = l.has("sat"), f.t.Bits == 16 && l.has("relu")
+	if f.Format == fp.Half && !f.flushes && !f.saturates && !f.relu {
+		lowerHalfArithmetic(l, f.t)
+		return
+	}
 	var op func(a, b, c float64) uint64
 	n, loops := 2, &addLoops
 	switch l.opcode() {
