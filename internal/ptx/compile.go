@@ -10,6 +10,7 @@ import (
 const (
 	newestVersion  = 95       // CUDA 13.5's
 	maxStaticBytes = 48 << 10 // of shared memory
+	maxConstBytes  = 64 << 10 // in one source
 	maxParamBytes  = 32764
 	maxLocalBytes  = 512 << 10 // for each thread
 	maxFrameBytes  = 1 << 20   // of register rows for one call by one warp
@@ -36,6 +37,8 @@ type unit struct {
 	target  int
 	files   map[int]string
 	symbols map[string]*symbol
+
+	constBytes uint64
 }
 
 // symbol is a function, or a variable outside local memory.
@@ -215,6 +218,11 @@ func (c *compiler) declareVariable(s *symbol, u *unit, v *syntax.Var) {
 			s.variable = v
 		}
 		return
+	}
+	if v.Space == syntax.Const {
+		if u.constBytes += v.Size; u.constBytes > maxConstBytes {
+			u.refuse(TooLarge, v.Line, "with %.80s, the source has more than the limit of %d bytes of constant memory", v.Name, maxConstBytes)
+		}
 	}
 	first := !s.defined
 	if s.define(u, v.Line, v.Linkage) {

@@ -45,6 +45,7 @@ func TestRefusals(t *testing.T) {
 		{ptx.TooLarge, "larger than the limit", header + ".global .b8 a[1<<32][1<<32]; // here"},
 		{ptx.TooLarge, "64 MiB", header + ".global .b8 a[2][1<<32] = {{1}, {2}}; // here"},
 		{ptx.TooLarge, "static shared", header + ".entry k() { .shared .b8 a[49153]; st.shared.u8 [a], 1; } // here"},
+		{ptx.TooLarge, "65536 bytes of constant", header + ".const .b8 a[65536];\n.const .b8 b; // here"},
 		{ptx.TooLarge, "local memory", in(".local .b8 a[600000];")},
 		{ptx.TooLarge, "limit of 32764", header + ".entry k(.param .b8 a[40000]) {} // here"},
 	} {
