@@ -12,8 +12,10 @@ import (
 // earn. A result that cannot be afforded is expected later.
 const (
 	firstCredit = 64 << 20
-	callWage    = 16 << 10
-	unlimited   = math.MaxInt64 / 2
+	callWage    = 4 << 10
+	// A result of up to alwaysAfforded bytes is never put off.
+	alwaysAfforded = 16 << 10
+	unlimited      = math.MaxInt64 / 2
 )
 
 // noteWritten has noteResults look at a region, of which a command may have written a part.
@@ -59,7 +61,7 @@ func (r *Recorder) noteResults() {
 		case g.paged:
 			r.fetchResults(g)
 			continue
-		case g.watched && cost > max(r.credit, callWage):
+		case g.watched && cost > max(r.credit, alwaysAfforded):
 			if g.isPostponed = true; !g.isQueued {
 				g.isQueued, r.postponed = true, append(r.postponed, g)
 			}

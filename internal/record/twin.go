@@ -44,10 +44,12 @@ func (r *Recorder) update(g *region, part span, gap uint64) []span {
 }
 
 func (r *Recorder) updateFrom(memory []byte, g *region, part span, gap uint64) (runs []span) {
-	const block = 256
+	// Most bytes are as they were, so a stretch is compared before its blocks, and a block before its words.
+	const stretch, block = 16 << 10, 256
 	word := min(max(gap, 1), 4)
 	live, twin := memory[g.at:], g.twin
-	if part.empty() || part.size() <= block*block && bytes.Equal(live[part.start:part.end], twin[part.start:part.end]) {
+	differs := func(s span) bool { return !bytes.Equal(live[s.start:s.end], twin[s.start:s.end]) }
+	if part.empty() || part.size() <= stretch && !differs(part) {
 		return nil
 	}
 	note := func(run span) {
@@ -58,9 +60,12 @@ func (r *Recorder) updateFrom(memory []byte, g *region, part span, gap uint64) (
 			runs = append(runs, run)
 		}
 	}
-	differs := func(s span) bool { return !bytes.Equal(live[s.start:s.end], twin[s.start:s.end]) }
 	for filled := range r.populated(g, part) {
 		for at := filled.start / block * block; at < filled.end; at += block {
+			if at%stretch == 0 && !differs(span{at, at + stretch}.clip(filled)) {
+				at += stretch - block
+				continue
+			}
 			rest := span{at, at + block}.clip(filled)
 			if !differs(rest) {
 				continue

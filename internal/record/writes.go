@@ -26,7 +26,8 @@ func (r *Recorder) captureWrites(c *call) {
 	})
 	for _, g := range r.active {
 		r.captureBuffer(g)
-		r.credit -= int64(len(g.twin)) + callWage/16
+		const visit = 1 << 10
+		r.credit -= int64(len(g.twin)) + visit
 	}
 }
 
