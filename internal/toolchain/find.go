@@ -16,6 +16,8 @@ type Compiler struct {
 	Path string
 	// Flags choose the target.
 	Flags []string
+	// library is the folder of Rust's standard library.
+	library string
 }
 
 // Version is the line in which the compiler names its release.
@@ -81,7 +83,7 @@ func FindCXX(ctx context.Context) (Compiler, error) { return cxx.find(ctx) }
 func (d dialect) find(ctx context.Context) (Compiler, error) {
 	missing := &MissingError{"clang is not on PATH", "Debian's " + d.packages + ", or wasi-sdk"}
 	for _, path := range clangs() {
-		c := Compiler{path, d.flags}
+		c := Compiler{Path: path, Flags: d.flags}
 		probe := command(ctx, path, slices.Concat(c.Flags, []string{"-x", strings.ToLower(d.name), "-", "-o", os.DevNull})...)
 		probe.Stdin = strings.NewReader("#ifndef __has_embed\n#error too old\n#endif\n#include <" + d.header + ">\nint main(void) {}\n")
 		said, err := probe.CombinedOutput()
@@ -104,8 +106,8 @@ func FindRust(ctx context.Context) (Compiler, error) {
 		root := ask(ctx, path, "--print", "sysroot")
 		// The target had the second name before Rust 1.78.
 		for _, target := range []string{"wasm32-wasip1", "wasm32-wasi"} {
-			if root != "" && exists(filepath.Join(root, "lib/rustlib", target)) {
-				return Compiler{path, []string{"--target", target}}, nil
+			if library := filepath.Join(root, "lib/rustlib", target, "lib"); root != "" && exists(library) {
+				return Compiler{Path: path, Flags: []string{"--target", target}, library: library}, nil
 			}
 		}
 		missing.Lack = path + " has no standard library for WASI"

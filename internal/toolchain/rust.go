@@ -25,8 +25,13 @@ func (b *Builder) buildRust(ctx context.Context, s source, work string) error {
 			return err
 		}
 	}
+	// The names of the library's files differ in each release, and are much quicker to read than rustc's version.
+	library, err := filesIn(rustc.library)
+	if err != nil {
+		return err
+	}
 	// Each crate's stamp covers the one before it.
-	stamp := rustc.Path + rustc.Version(ctx)
+	stamp := fmt.Sprint(rustc.Path, library)
 	for _, crate := range []struct{ name, kind, root string }{{"pihost", "rlib", filepath.Join(folder, "src/lib.rs")}, {"guest", "bin", s.files[0]}} {
 		args := slices.Concat(rustc.Flags, []string{
 			"--edition=2021", "-Copt-level=2", "-Cdebuginfo=1", "--emit=link,dep-info", "--out-dir", work,
