@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pihost/pihost/plugins"
@@ -52,7 +53,7 @@ type cohort struct{ seenAt plugins.CommandID }
 
 // vertex is a command's place in the graph.
 type vertex struct {
-	// after holds the commands that it directly waits for, until it is pruned.
+	// after holds the commands that it directly waits for, oldest first, until it is pruned.
 	after  []*command
 	pruned bool
 	// own and others are a vector clock over queues that includes the command
@@ -104,6 +105,7 @@ type graph struct {
 	searches     uint64
 	searchCredit int
 	stack        []*command
+	untried      [][]*command
 }
 
 func newGraph() graph {
@@ -132,6 +134,7 @@ func (g *graph) add(c *command, wait []plugins.CommandID) {
 			c.floor = max(c.floor, id)
 		}
 	}
+	slices.SortFunc(c.after, byID)
 	c.own.latest = c.id
 	if joins {
 		c.own.through = c.id
@@ -145,7 +148,7 @@ func (g *graph) add(c *command, wait []plugins.CommandID) {
 	q.unseen++
 	g.unseen[c.id] = c
 	g.lastID = c.id
-	g.searchCredit = min(g.searchCredit+searchAllowance, searchReserve)
+	g.searchCredit = min(max(g.searchCredit, 0)+searchAllowance, searchReserve)
 }
 
 func (q *queue) keepUnjoined(c *command) {
@@ -267,26 +270,42 @@ func (g *graph) ordered(first, second *command) bool {
 	if seen := first.seen(); seen != 0 && seen <= second.id {
 		return true
 	}
-	found := false
+	// The search tries the commands nearest to first before it so much as lists
+	// the others, so a wide wait list costs little for each command that it covers.
 	g.searches++
-	g.walk([]*command{second}, func(c *command) []*command {
-		if found || c.visited == g.searches {
-			return nil
-		}
+	g.untried = g.untried[:0]
+	for c := second; c != nil; c = g.nextUntried() {
 		c.visited = g.searches
 		known := c.reachInto(first.queue)
 		switch {
 		case c == first, first.id <= c.floor, first.id <= known.through:
-			found = true
+			return true
 		case known.latest < first.id:
 			// first is not behind this one.
 		case c.pruned, g.searchCredit <= 0:
-			found = true
+			return true
 		default:
-			g.searchCredit -= len(c.after)
-			return c.after
+			from, _ := slices.BinarySearchFunc(c.after, first, byID)
+			g.untried = append(g.untried, c.after[from:])
 		}
-		return nil
-	})
-	return found
+	}
+	return false
 }
+
+// nextUntried returns the next command for a search to visit, or nil.
+func (g *graph) nextUntried() *command {
+	for last := len(g.untried) - 1; last >= 0; last = len(g.untried) - 1 {
+		rest := g.untried[last]
+		if len(rest) == 0 {
+			g.untried = g.untried[:last]
+			continue
+		}
+		g.untried[last] = rest[1:]
+		if g.searchCredit--; rest[0].visited != g.searches {
+			return rest[0]
+		}
+	}
+	return nil
+}
+
+func byID(a, b *command) int { return cmp.Compare(a.id, b.id) }

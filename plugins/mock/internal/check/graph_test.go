@@ -64,3 +64,30 @@ func TestLimitsNeverInventARace(t *testing.T) {
 		t.Error("the graph took everything for ordered")
 	}
 }
+
+func TestAWideWaitListHidesNoRace(t *testing.T) {
+	const width, length, missing = 10_000, 3, 9_990
+	g, q := newGraph(), &queue{Queue: plugins.Queue{Flags: abi.QueueOutOfOrderExecModeEnable}}
+	add := func(wait ...plugins.CommandID) *command {
+		c := &command{id: g.lastID + 1, queue: q, op: plugins.OpFill}
+		g.add(c, wait)
+		return c
+	}
+	var heads []*command
+	var tails []plugins.CommandID
+	for chain := range width {
+		heads = append(heads, add())
+		for range length - 1 {
+			add(g.lastID)
+		}
+		if chain != missing {
+			tails = append(tails, g.lastID)
+		}
+	}
+	last := add(tails...)
+	for chain, head := range heads {
+		if got := g.ordered(head, last); got != (chain != missing) {
+			t.Fatalf("chain %d: ordered is %v", chain, got)
+		}
+	}
+}
