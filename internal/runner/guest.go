@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"strings"
@@ -77,13 +78,21 @@ func (g *guest) moduleConfig() wazero.ModuleConfig {
 		}
 	}
 	config := wazero.NewModuleConfig().WithName("guest").WithStartFunctions().WithArgs(g.job.Args...).WithFSConfig(files).
-		WithStdin(os.Stdin).WithStdout(os.Stdout).WithStderr(os.Stderr).
+		WithStdin(os.Stdin).WithStdout(appendOnly(os.Stdout)).WithStderr(appendOnly(os.Stderr)).
 		WithSysWalltime().WithSysNanotime().WithSysNanosleep().WithOsyield(runtime.Gosched).WithRandSource(rand.Reader)
 	for _, pair := range g.job.Env {
 		key, value, _ := strings.Cut(pair, "=")
 		config = config.WithEnv(key, value)
 	}
 	return config
+}
+
+// appendOnly hides a regular file from wazero, which would let the guest truncate the log that it is redirected to.
+func appendOnly(stream *os.File) io.Writer {
+	if info, err := stream.Stat(); err == nil && !info.Mode().IsRegular() {
+		return stream
+	}
+	return struct{ io.Writer }{stream}
 }
 
 // linearMemory gives wazero the shared file's mapping, which never moves.

@@ -85,6 +85,7 @@ var probes = map[string]func(args []string){
 			fmt.Fprintln([]*os.File{os.Stdout, os.Stderr}[i%2], i)
 		}
 	},
+	"truncate": func([]string) { check(os.Stdout.Truncate(0)) },
 	"flood": func([]string) {
 		for {
 			fmt.Println("more and more")
