@@ -116,7 +116,7 @@ func (c *Config) settle() error {
 		return fmt.Errorf("a run takes 1 to %d backends, not %d", maxBackends, len(c.Backends))
 	}
 	for _, name := range c.Reverted {
-		if !slices.ContainsFunc(fix.All, func(f fix.Fix) bool { return f.Name == name }) {
+		if !slices.Contains(fix.Names(), name) {
 			return fmt.Errorf("there is no fix named %q: `pihost fixes` lists them", name)
 		}
 		c.Sync = true

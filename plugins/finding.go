@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/plural"
 )
 
 // Origin is the guest's call that made a command or an allocation, or freed one.
@@ -82,7 +83,7 @@ type Thread struct {
 func (f Finding) Lines() []string {
 	lines := []string{f.Kind + ": " + f.Message}
 	if m := f.Memory; m != nil {
-		lines = append(lines, fmt.Sprintf("  %d bytes at offset %d of the %s at %#x (%d bytes)", m.Length, m.Offset, m.Allocation, m.Base, m.Size))
+		lines = append(lines, fmt.Sprintf("  %s at offset %d of the %s at %#x (%s)", plural.Count(m.Length, "byte"), m.Offset, m.Allocation, m.Base, plural.Count(m.Size, "byte")))
 	}
 	if t := f.Thread; t != nil {
 		line := fmt.Sprintf("  in kernel %s, group %v, item %v, at PTX line %d", t.Kernel, t.Group, t.Item, t.PTXLine)

@@ -13,6 +13,7 @@ import (
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/outfile"
 	"github.com/pihost/pihost/internal/pitext"
+	"github.com/pihost/pihost/internal/plural"
 )
 
 // conversionOutput is the -o of reduce, import and export, which each turn one file into another.
@@ -93,8 +94,5 @@ func withHeading(p *pitext.Program, heading string) []byte {
 }
 
 func statementCount(p *pitext.Program) string {
-	if len(p.Statements) == 1 {
-		return "1 statement"
-	}
-	return fmt.Sprintf("%d statements", len(p.Statements))
+	return plural.Count(len(p.Statements), "statement")
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,9 +33,6 @@ func (m *machineFlags) configFor(cmd *cobra.Command, path string, module []byte,
 	}
 	config, err := m.config(stderr)
 	if i := slices.Index(taken, "--profile="+profile.Default); i >= 0 && ownProfile != nil {
-		if !bytes.ContainsRune(ownProfile, '\n') {
-			return config, fmt.Errorf("%s: there is no built-in profile %.60q: `pihost profiles` lists them", path, ownProfile)
-		}
 		config.Profile, taken[i] = ownProfile, "--profile=(its own)"
 	}
 	if len(taken) > 0 && err == nil {

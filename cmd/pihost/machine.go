@@ -38,16 +38,12 @@ func (m *machineFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&m.raw, "raw", false, "let bad arguments reach the ur backend's adapter, and return its own answers; implies --sync")
 	flags.StringVar(&m.logLevel, "log-level", "off", "`LEVEL` of the backends' logs: off, error, warn, info, debug or trace")
 
-	var fixes []string
-	for _, f := range fix.All {
-		fixes = append(fixes, f.Name)
-	}
 	complete := func(flag string, orFile cobra.ShellCompDirective, choices ...string) {
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, orFile))
 	}
 	complete("backend", cobra.ShellCompDirectiveDefault, host.CUDA, host.Mock, "ur")
 	complete("profile", cobra.ShellCompDirectiveDefault, profile.Names()...)
-	complete("revert", cobra.ShellCompDirectiveNoFileComp, fixes...)
+	complete("revert", cobra.ShellCompDirectiveNoFileComp, fix.Names()...)
 	complete("shared", cobra.ShellCompDirectiveNoFileComp, string(plugins.SharedPlain), string(plugins.SharedManaged))
 }
 

@@ -28,3 +28,11 @@ var All = []Fix{
 	{SelectByImage, "D", "#1689", "prefer a device that runs the guest's images, and list native platforms before OpenCL twins"},
 	{USMAspects, "E", "#18782", "claim system and atomic USM aspects only for the architectures that may have them"},
 }
+
+// Names lists the names of the fixes.
+func Names() (names []string) {
+	for _, f := range All {
+		names = append(names, f.Name)
+	}
+	return names
+}

@@ -31,11 +31,7 @@ func CheckOption(name, value string) (string, error) {
 	case "shared":
 		return choose("mode of shared memory", value, []string{string(plugins.SharedPlain), string(plugins.SharedManaged)})
 	case "revert":
-		var fixes []string
-		for _, f := range fix.All {
-			fixes = append(fixes, f.Name)
-		}
-		return choose("fix", value, fixes)
+		return choose("fix", value, fix.Names())
 	case "sync", "check":
 		if _, err := strconv.ParseBool(value); err != nil {
 			return "", fmt.Errorf("expected true or false, and found %s", quoted(value))

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pihost/pihost/internal/plural"
 	"github.com/pihost/pihost/internal/wire"
 	"github.com/pihost/pihost/plugins"
 )
@@ -34,18 +35,11 @@ func (s *Session) Exit(code int) {
 		})
 	}
 	if s.held > 0 && succeeded {
-		s.warn(plugins.Finding{Kind: "never-run", Message: count(s.held, "command") + " never ran, for want of a user event that was never set"})
+		s.warn(plugins.Finding{Kind: "never-run", Message: plural.Count(s.held, "command") + " never ran, for want of a user event that was never set"})
 	}
 	if s.config.Options.Check && succeeded {
 		s.warnOfLeaks()
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // warnOfLeaks covers events and allocations, of which a loop can leak any number.
@@ -81,7 +75,7 @@ func (s *Session) warnOfLeaks() {
 	}
 	for _, l := range slices.SortedFunc(maps.Values(leaks), func(a, b *leak) int { return cmp.Compare(a.first.Number, b.first.Number) }) {
 		s.warn(plugins.Finding{
-			Kind: "leak", Message: fmt.Sprintf("%s from %s never %s", count(l.count, l.noun), l.call, l.fate),
+			Kind: "leak", Message: fmt.Sprintf("%s from %s never %s", plural.Count(l.count, l.noun), l.call, l.fate),
 			Calls: []plugins.Party{{Role: "first made by", Origin: l.first.Origin()}},
 		})
 	}

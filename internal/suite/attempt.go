@@ -6,14 +6,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/pihost/pihost/host"
 	"github.com/pihost/pihost/internal/plain"
@@ -61,7 +57,8 @@ func (c *Case) execute(ctx context.Context, config host.Config, limit time.Durat
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	result, err := runInto(ctx, module, config, output)
+	config.Stdout, config.Stderr = output, output
+	result, err := host.Run(ctx, module, config)
 	for _, finding := range result.Findings {
 		lines := finding.Lines()
 		if finding.Warning {
@@ -72,27 +69,6 @@ func (c *Case) execute(ctx context.Context, config host.Config, limit time.Durat
 	if err == nil && result.Verdict != host.Exited && result.Verdict != host.Faulted {
 		fmt.Fprintf(output, "pihost: %s\n", result.Message)
 	}
-	return result, err
-}
-
-// runInto gives the guest one pipe for both streams, so that its lines stay whole and in order.
-func runInto(ctx context.Context, module []byte, config host.Config, output io.Writer) (host.Result, error) {
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return host.Result{}, err
-	}
-	defer reader.Close()
-	var copying sync.WaitGroup
-	copying.Go(func() { _, _ = io.Copy(output, reader) })
-	config.Stdout, config.Stderr = writer, writer
-	result, err := host.Run(ctx, module, config)
-	writer.Close()
-	// A pooled backend may hold the pipe for a while yet, but the run's output is all in it.
-	_ = reader.SetReadDeadline(time.Now())
-	copying.Wait()
-	_ = reader.SetReadDeadline(time.Time{})
-	unread, _ := unix.IoctlGetInt(int(reader.Fd()), unix.TIOCINQ)
-	_, _ = io.CopyN(output, reader, int64(unread))
 	return result, err
 }
 

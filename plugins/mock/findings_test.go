@@ -19,7 +19,7 @@ var faults = []struct {
 }{
 	{name: "one byte past the end", program: func(r *rig, q plugins.ObjectID) {
 		r.launch(q, "store_byte", 1, r.alloc(abi.MemDevice, 13).at(13))
-	}, report: []string{"out-of-bounds: kernel store_byte of launch (call 2", "1 bytes at offset 13 of the device allocation", "kernels.cu:17", "allocated by alloc (call 1"}},
+	}, report: []string{"out-of-bounds: kernel store_byte of launch (call 2", "1 byte at offset 13 of the device allocation", "kernels.cu:17", "allocated by alloc (call 1"}},
 	{name: "one byte before the start", program: func(r *rig, q plugins.ObjectID) {
 		r.alloc(abi.MemHost, 256)
 		r.launch(q, "store_byte", 1, r.alloc(abi.MemHost, 256).at(-1))
@@ -115,7 +115,7 @@ var faults = []struct {
 		d := r.alloc(abi.MemDevice, 64)
 		r.fill(q, d, 32, 0)
 		r.fill(r.queue(inOrder), d.at(31), 32, 0)
-	}, report: []string{"race: ", "1 bytes at offset 31"}},
+	}, report: []string{"race: ", "1 byte at offset 31"}},
 	{name: "a command that ran without the guest's knowing", program: func(r *rig, q plugins.ObjectID) {
 		d := r.alloc(abi.MemDevice, 64)
 		r.look(plugins.Look{Kind: plugins.LookRoom, Commands: []event{r.fill(q, d, 64, 0)}})
@@ -142,7 +142,7 @@ var faults = []struct {
 		source := r.alloc(abi.MemUnknown, 10000)
 		r.copy(q, r.alloc(abi.MemDevice, 10000), source, 10000)
 		source.view[9999] = 1
-	}, report: []string{"guest-write: ", "copy (call 3, event 3) reads", "1 bytes at offset 1058575 of the guest memory"}},
+	}, report: []string{"guest-write: ", "copy (call 3, event 3) reads", "1 byte at offset 1058575 of the guest memory"}},
 	{name: "a write to the last row of a copy, and one between rows", program: func(r *rig, q plugins.ObjectID) {
 		dst, src := r.alloc(abi.MemDevice, 64), r.alloc(abi.MemHost, 1024)
 		dst.Pitch, src.Pitch = 16, 256

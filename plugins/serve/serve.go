@@ -43,6 +43,9 @@ func Main(factory plugins.Factory, access Access) {
 			fmt.Fprintln(p.stderr, "cannot wait for pihost:", err)
 			os.Exit(1)
 		}
+	} else if os.Getenv(control.Handshake.MagicCookieKey) == "" {
+		fmt.Fprintf(p.stderr, "%[1]s is a backend, which pihost starts: pihost run --backend %[1]s GUEST\nTo start it yourself, as under a debugger: %[1]s --listen SOCKET\n", os.Args[0])
+		os.Exit(1)
 	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: control.Handshake,

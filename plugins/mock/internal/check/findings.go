@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/internal/plural"
 	"github.com/pihost/pihost/internal/ptx"
 	"github.com/pihost/pihost/plugins"
 )
@@ -35,12 +36,7 @@ var (
 	roles = map[ptx.Access]string{ptx.Read: "read by", ptx.Write: "written by", ptx.Atomic: "updated by"}
 )
 
-func byteCount(n uint64) string {
-	if n == 1 {
-		return "1 byte"
-	}
-	return fmt.Sprintf("%d bytes", n)
-}
+func byteCount(n uint64) string { return plural.Count(n, "byte") }
 
 // report builds a finding.
 type report struct{ plugins.Finding }
