@@ -26,10 +26,16 @@ type plan struct {
 	steps   []step
 }
 
+const separator = ", "
+
 // step is one argument.
 type step struct {
 	*pitext.Param
+	// label starts with the separator.
 	label string
+	// at is its place among the wasm arguments.
+	at      int
+	byValue bool
 	// count is the place of a list's length.
 	count int
 	kind  kind
@@ -70,10 +76,10 @@ func newPlan(id spec.CallID) *plan {
 	for i := range params {
 		param := &params[i]
 		byDefault, optional := param.Default.(pitext.Number)
-		s := step{Param: param, count: call.Param(param.Count), kind: kindOf(param.Type.Noun), optional: optional, byDefault: uint64(byDefault)}
+		s := step{Param: param, label: separator, at: param.Index, byValue: param.Mode == spec.ByValue, count: call.Param(param.Count), kind: kindOf(param.Type.Noun), optional: optional, byDefault: uint64(byDefault)}
 		_, s.implied = param.Default.(pitext.Ref)
 		if !verb.Unnamed(param) {
-			s.label = param.Name + "="
+			s.label += param.Name + "="
 		}
 		switch {
 		case param.Mode == spec.Out && param.Name == "event":

@@ -3,7 +3,6 @@ package record
 import (
 	"strconv"
 
-	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/pitext"
 )
 
@@ -22,14 +21,15 @@ func (r *Recorder) spell(line []byte, c *call) (_ []byte, ok bool) {
 	bare := len(line)
 	for i := range c.steps {
 		s := &c.steps[i]
-		arg := c.args[s.Index]
+		arg := c.args[s.at]
 		if s.optional && arg == s.byDefault || s.implied && r.nameOf(arg) == (handleName{s.kind, 1}) {
 			continue
 		}
-		if len(line) > bare {
-			line = append(line, ", "...)
+		label := s.label
+		if len(line) == bare {
+			label = label[len(separator):]
 		}
-		if line = append(line, s.label...); s.Mode == spec.ByValue {
+		if line = append(line, label...); s.byValue {
 			line, ok = r.spellWord(line, s, arg)
 		} else {
 			line, ok = r.spellPointee(line, s, c)

@@ -42,8 +42,8 @@ type memories struct {
 	launches                   pending
 	launchFinished, launchSeen bool
 	// changed lists the regions that noteResults must visit, and postponed those that it could not afford.
-	changed, postponed  []*region
-	credit, fetchCredit int64
+	changed, postponed                []*region
+	credit, fetchCredit, bufferCredit int64
 	// pagedViews counts the live ones.
 	pagedViews int
 
@@ -97,7 +97,7 @@ type storedPointer struct {
 
 func (m *memories) open() (err error) {
 	m.lowest, m.highest, m.credit = math.MaxUint64, math.MaxUint64, firstCredit
-	m.patience, m.fetchCredit = mostPatience, firstFetchCredit
+	m.patience, m.fetchCredit, m.bufferCredit = mostPatience, firstFetchCredit, firstCredit
 	m.buffers, m.targets = map[span]*region{}, map[uint64][]*region{}
 	m.stored = btree.NewBTreeGOptions(func(a, b storedPointer) bool {
 		return a.value < b.value || a.value == b.value && a.at < b.at

@@ -12,7 +12,7 @@ import (
 // earn. A result that cannot be afforded is expected later.
 const (
 	firstCredit = 64 << 20
-	callWage    = 4 << 10
+	callWage    = 1 << 10
 	// A result of up to alwaysAfforded bytes is never put off.
 	alwaysAfforded = 16 << 10
 	unlimited      = math.MaxInt64 / 2

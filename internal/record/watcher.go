@@ -134,6 +134,9 @@ func (w *Watcher) written(bySystem bool) []span {
 // scanFaulted scans the pages at the addresses.
 func (w *Watcher) scanFaulted() {
 	const cheaperThanACall = 1 << 20
+	if len(w.addresses) == 0 {
+		return
+	}
 	slices.Sort(w.addresses)
 	var run span
 	for _, address := range w.addresses {

@@ -7,14 +7,17 @@ import (
 	"github.com/pihost/pihost/internal/pitext"
 )
 
+// Comparing the buffers of pending copies again is paid for, in bytes, from a credit of its own.
+const bufferWage, bufferVisit = 16 << 10, 1 << 10
+
 // captureWrites writes out what the guest has changed since its last call.
 func (r *Recorder) captureWrites(c *call) {
-	r.credit += callWage
+	r.credit, r.bufferCredit = r.credit+callWage, r.bufferCredit+bufferWage
 	if r.views.Len() > 0 {
 		r.captureViews(c)
 	}
 	// A buffer is taken when a copy is enqueued. Only a user event lets the guest change it after that, or a race.
-	if len(r.active) == 0 || !c.Waits && c.id != spec.QueueRelease || c.id != spec.EventSetStatus && r.credit < 0 {
+	if len(r.active) == 0 || !c.Waits && c.id != spec.QueueRelease || c.id != spec.EventSetStatus && r.bufferCredit < 0 {
 		return
 	}
 	if c.Param("blocking") >= 0 && c.arg("blocking") == 0 {
@@ -26,8 +29,7 @@ func (r *Recorder) captureWrites(c *call) {
 	})
 	for _, g := range r.active {
 		r.captureBuffer(g)
-		const visit = 1 << 10
-		r.credit -= int64(len(g.twin)) + visit
+		r.bufferCredit -= int64(len(g.twin)) + bufferVisit
 	}
 }
 
