@@ -3,6 +3,7 @@ package host
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -18,8 +19,13 @@ import (
 	"github.com/pihost/pihost/plugins/mock/profile"
 )
 
-// OutputNotice is the kind of warning for a recording or timeline that could not be written in full.
-const OutputNotice = "output"
+// The kinds of warning about [Config.Record] and [Config.Timeline].
+const (
+	// OutputNotice is for one that could not be written in full.
+	OutputNotice = "output"
+	// DoubtNotice is for a whole recording whose replay may differ from the run.
+	DoubtNotice = "in-doubt"
+)
 
 // logs are where the runner writes for [Config.Record] and [Config.Timeline].
 type logs struct {
@@ -45,7 +51,9 @@ func (r *run) writeLogs() {
 	defer r.logs.timeline.Close()
 	end := &r.result
 	warn := func(what string, err error) {
-		if err != nil {
+		if errors.Is(err, record.ErrInDoubt) {
+			r.keep(plugins.Finding{Kind: DoubtNotice, Warning: true, Message: "in the recording, " + err.Error()})
+		} else if err != nil {
 			r.keep(plugins.Finding{Kind: OutputNotice, Warning: true, Message: fmt.Sprintf("the %s is incomplete: %v", what, err)})
 		}
 	}

@@ -14,10 +14,7 @@ type Op uint8
 const (
 	// OpMarker does nothing. The host sends it for work of size zero.
 	OpMarker Op = iota
-	// OpJoin is a marker that also waits for every earlier command of its queue.
-	OpJoin
 	// OpBarrier is a marker that every later command of its queue waits for.
-	// With an empty wait list it is also a join.
 	OpBarrier
 	// OpLaunch runs Kernel over Grid groups of Group items, with Data as its parameters.
 	OpLaunch
@@ -41,6 +38,9 @@ type Command struct {
 	// Wait lists commands of any queue or context of this backend, as the guest
 	// wrote them. Some may be complete: see [Host.Pending].
 	Wait []CommandID
+	// Joins says that a marker or barrier also waits for every earlier command of
+	// its queue. An empty Wait does not mean that: the guest's may have held user events.
+	Joins bool
 	// Watched says that this command may be waited for by itself, by the guest
 	// or by a later command. Otherwise only its queue as a whole is.
 	Watched bool

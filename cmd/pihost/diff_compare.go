@@ -93,6 +93,9 @@ func reportDiff(w io.Writer, a, b *comparison) error {
 			"  " + label(a) + ":", "    " + line.Function,
 			"  " + label(b) + ":", "    " + strings.TrimPrefix(f.Message, fmt.Sprintf("%s:%d: ", recordingName, line.Line)),
 		}
+		if slices.ContainsFunc(a.original.Findings, func(f plugins.Finding) bool { return f.Kind == host.DoubtNotice }) {
+			lines = append(lines, "  the recording may be to blame: the guest wrote to a view while a command could")
+		}
 	case ending(a.original) != ending(b.original):
 		lines = []string{"results and bytes agree as far as both got, but the runs end differently"}
 		for _, c := range sides {

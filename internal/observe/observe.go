@@ -29,11 +29,9 @@ type Observer interface {
 type Command struct {
 	// Command has its Queue and Origin, and no ID or Wait. Setting Timed asks for its times.
 	*plugins.Command
-	// Serial counts the commands of the run from 1. After has those of its wait
-	// list, and Waits says that it has one, if only of user events.
+	// Serial counts the commands of the run from 1. After has those of its wait list.
 	Serial     uint64
 	After      []uint64
-	Waits      bool
 	InOrder    bool
 	KernelName string
 }

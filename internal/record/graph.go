@@ -63,7 +63,7 @@ func (r *Recorder) Submitted(c *observe.Command) {
 		r.queues[c.Queue] = q
 	}
 	n := node{gate: q.gate, after: slices.Clone(c.After), uses: r.usesOf(c), indirect: c.Op == plugins.OpLaunch}
-	if !c.InOrder && (c.Op == plugins.OpJoin || c.Op == plugins.OpBarrier && !c.Waits) {
+	if !c.InOrder && c.Joins {
 		n.after, q.unjoined = append(n.after, q.unjoined...), nil
 	}
 	if c.InOrder {

@@ -34,10 +34,9 @@ func (s *Session) holdBack(e *event, w *work, waits []*event) bool {
 			blockers++
 		}
 	}
-	joins := w.Op == plugins.OpJoin || w.Op == plugins.OpBarrier && len(waits) == 0
 	if q.held > 0 {
 		follow(q.gate)
-		if joins {
+		if w.Joins {
 			for _, other := range q.ungated {
 				follow(other)
 			}
@@ -54,7 +53,7 @@ func (s *Session) holdBack(e *event, w *work, waits []*event) bool {
 	if q.inOrder() || w.Op == plugins.OpBarrier {
 		q.gate = e
 	}
-	if joins || q.inOrder() {
+	if w.Joins || q.inOrder() {
 		q.ungated = nil
 	} else if len(q.ungated) > 2*q.held {
 		q.ungated = slices.DeleteFunc(q.ungated, func(other *event) bool { return !other.isHeld() })

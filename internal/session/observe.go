@@ -1,11 +1,13 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/abi/spec"
 	"github.com/pihost/pihost/internal/observe"
+	"github.com/pihost/pihost/internal/ring"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -35,17 +37,20 @@ func (s *Session) ViewOf(ptr abi.USMPtr) (view abi.GuestPtr, mirrored bool) {
 // Drain implements [observe.Guest].
 func (s *Session) Drain(patience time.Duration) bool {
 	start := time.Now()
-	for _, b := range s.backends {
-		wait := b.NewWait()
-		wait.Polling = true
-		for s.collect(); b.pending > 0 && !b.Steps; s.collect() {
-			if time.Since(start) > patience {
-				return false
-			}
-			b.Pause(&wait)
+	var wait ring.Wait
+	// One backend's end can free a command for another that was idle.
+	for waitingFor := -1; ; {
+		s.collect()
+		i := slices.IndexFunc(s.backends, func(b *backend) bool { return b.pending > 0 && !b.Steps })
+		if i < 0 || time.Since(start) > patience {
+			return i < 0
 		}
+		if i != waitingFor {
+			waitingFor, wait = i, s.backends[i].NewWait()
+			wait.Polling = true
+		}
+		s.backends[i].Pause(&wait)
 	}
-	return true
 }
 
 func (s *Session) observed(call spec.CallID, args []uint64) (result abi.Result) {
@@ -65,7 +70,7 @@ func (s *Session) observed(call spec.CallID, args []uint64) (result abi.Result) 
 
 func (s *Session) tellSubmitted(e *event, w *work, waits []*event) {
 	c := &s.submission
-	*c = observe.Command{Command: &w.Command, Serial: e.serial, After: c.After[:0], Waits: len(waits) > 0}
+	*c = observe.Command{Command: &w.Command, Serial: e.serial, After: c.After[:0]}
 	c.InOrder, c.KernelName = e.queue.inOrder(), w.kernelName
 	w.Queue, w.Origin = e.queue.id, e.origin()
 	for _, other := range waits {

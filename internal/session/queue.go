@@ -114,14 +114,14 @@ func (s *Session) queueRelease(q *queue) error {
 
 func (s *Session) enqueueEventsWait(q *queue, waits []*event, out *abi.Event) error {
 	w := s.newWork(plugins.OpMarker, abi.CommandMarker)
-	if len(waits) == 0 {
-		w.Op = plugins.OpJoin
-	}
+	w.Joins = len(waits) == 0
 	return s.enqueue(q, w, waits, out)
 }
 
 func (s *Session) enqueueEventsWaitWithBarrier(q *queue, waits []*event, out *abi.Event) error {
-	return s.enqueue(q, s.newWork(plugins.OpBarrier, abi.CommandBarrier), waits, out)
+	w := s.newWork(plugins.OpBarrier, abi.CommandBarrier)
+	w.Joins = len(waits) == 0
+	return s.enqueue(q, w, waits, out)
 }
 
 func (s *Session) enqueueTimestampRecordingExp(q *queue, blocking bool, waits []*event, out *abi.Event) error {

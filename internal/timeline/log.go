@@ -36,7 +36,7 @@ func (l Logger) add(e entry) {
 }
 
 var opNames = map[plugins.Op]string{
-	plugins.OpMarker: "marker", plugins.OpJoin: "join", plugins.OpBarrier: "barrier",
+	plugins.OpMarker: "marker", plugins.OpBarrier: "barrier",
 	plugins.OpCopy: "copy", plugins.OpFill: "fill", plugins.OpPrefetch: "prefetch", plugins.OpAdvise: "advice",
 }
 
@@ -49,6 +49,8 @@ func (l Logger) Submitted(c *observe.Command) {
 		for i := range c.Grid {
 			e.Items *= uint64(c.Grid[i]) * uint64(c.Group[i])
 		}
+	} else if c.Op == plugins.OpMarker && c.Joins {
+		e.Name = "join"
 	}
 	l.add(e)
 }

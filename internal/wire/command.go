@@ -24,7 +24,7 @@ func command(c *codec, m *Command) {
 	field(c, &m.Op)
 	field(c, &m.Queue)
 	list(c, &m.Wait, field)
-	flags(c, &m.Watched, &m.Timed, &m.Doomed)
+	flags(c, &m.Joins, &m.Watched, &m.Timed, &m.Doomed)
 	field(c, &m.Acknowledged)
 	field(c, &m.Caller)
 	field(c, &m.Origin.Event)

@@ -73,11 +73,10 @@ func (f *failures) doom(m *Command) error {
 		return nil
 	}
 	q := f.queues[m.Queue]
-	joins := m.Op == plugins.OpJoin || m.Op == plugins.OpBarrier && len(m.Wait) == 0
 	var root plugins.Origin
 	if i := slices.IndexFunc(m.Wait, f.has); i >= 0 {
 		root = f.byID[m.Wait[i]].root
-	} else if q.blocking > 0 || joins && q.all > 0 {
+	} else if q.blocking > 0 || m.Joins && q.all > 0 {
 		root = q.root
 	} else if !m.Doomed {
 		return nil

@@ -125,8 +125,8 @@ func TestMirrorStoresOnlyWhatChanged(t *testing.T) {
 			}
 			r.check(r.Store(part, twin))
 			r.check(r.Load(part))
-			if !bytes.Equal(view, want) {
-				t.Errorf("with a change every %d bytes, byte %d is wrong", stride, sameLength(view, want))
+			for at := range plugins.Changes(view, want) {
+				t.Fatalf("with a change every %d bytes, byte %d is wrong", stride, at)
 			}
 		}
 	})

@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/pihost/pihost/abi"
@@ -40,30 +39,14 @@ func (b *Backend) Store(t plugins.Transfer, twin []byte) error {
 
 // storeChanges writes to dst the bytes of current, which the device sees at view, that differ from twin.
 func (b *Backend) storeChanges(d *device, dst, view driver.Ptr, current, twin []byte) error {
-	for at := sameLength(current, twin); at < len(current); at += sameLength(current[at:], twin[at:]) {
+	for start, end := range plugins.Changes(current, twin) {
 		if len(b.side.Ops) >= maxRuns && !b.config.CheapCalls {
 			b.side.Reset()
 			return b.merge(d, dst, view, twin)
 		}
-		start := at
-		for at < len(current) && current[at] != twin[at] {
-			at++
-		}
-		b.encodeRow(&b.side, dst+driver.Ptr(start), view+driver.Ptr(start), uint64(at-start))
+		b.encodeRow(&b.side, dst+driver.Ptr(start), view+driver.Ptr(start), uint64(end-start))
 	}
 	return d.runAside(&b.side)
-}
-
-// sameLength is how many bytes x and y, of one length, begin with in common.
-func sameLength(x, y []byte) (n int) {
-	const block = 256
-	for n+block <= len(x) && bytes.Equal(x[n:n+block], y[n:n+block]) {
-		n += block
-	}
-	for n < len(x) && x[n] == y[n] {
-		n++
-	}
-	return n
 }
 
 // merge has the device do the comparison.

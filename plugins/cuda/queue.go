@@ -53,16 +53,12 @@ func (b *Backend) queueOf(cmd *plugins.Command) *queue {
 	return b.lastQueue
 }
 
-func isJoin(cmd *plugins.Command) bool {
-	return cmd.Op == plugins.OpJoin || cmd.Op == plugins.OpBarrier && len(cmd.Wait) == 0
-}
-
 // note records where a command of the queue went.
 func (q *queue) note(cmd *plugins.Command, p position) {
 	if q.inOrder || cmd.Op == plugins.OpBarrier {
 		q.gate = p
 	}
-	if isJoin(cmd) {
+	if cmd.Joins {
 		q.joined = cmd.ID
 	}
 	if len(q.placed) == cap(q.placed) {
@@ -86,7 +82,7 @@ func (q *queue) since(id plugins.CommandID) []placedCommand {
 func (b *Backend) findNeeds(q *queue, cmd *plugins.Command) bool {
 	b.needs = b.needs[:0]
 	b.need(q.gate)
-	if !q.inOrder && isJoin(cmd) {
+	if !q.inOrder && cmd.Joins {
 		for _, earlier := range q.since(q.joined) {
 			b.need(earlier.position)
 		}

@@ -155,9 +155,8 @@ func (s *scenario) add(next *step) {
 		await(pick(s, s.steps[max(0, len(s.steps)-50):]...))
 	}
 	inOrder := next.Queue != s.queues[len(s.queues)-1]
-	joins := next.Op == plugins.OpJoin || next.Op == plugins.OpBarrier && len(next.Wait) == 0
 	for _, earlier := range slices.Backward(s.steps) {
-		if earlier.Queue == next.Queue && next.ancestors.Bit(earlier.index) == 0 && (inOrder || joins || earlier.Op == plugins.OpBarrier) {
+		if earlier.Queue == next.Queue && next.ancestors.Bit(earlier.index) == 0 && (inOrder || next.Joins || earlier.Op == plugins.OpBarrier) {
 			follow(earlier)
 		}
 	}
@@ -189,7 +188,7 @@ func (s *scenario) burst() {
 		case 4:
 			s.add(s.newTransfer(q, false))
 		default:
-			s.add(&step{Command: s.number(&plugins.Command{Op: pick(s, plugins.OpMarker, plugins.OpJoin, plugins.OpBarrier), Queue: q})})
+			s.add(&step{Command: s.number(&plugins.Command{Op: pick(s, plugins.OpMarker, plugins.OpBarrier), Joins: s.random.IntN(2) == 0, Queue: q})})
 		}
 	}
 }

@@ -66,7 +66,7 @@ func randomProgram(r *rig, random *rand.Rand, careful bool) (*model, buffer) {
 		if random.IntN(2) == 0 {
 			low, high = high, low
 		}
-		order.Op = []plugins.Op{plugins.OpFill, plugins.OpFill, plugins.OpCopy, plugins.OpCopy, plugins.OpMarker, plugins.OpJoin, plugins.OpBarrier}[random.IntN(7)]
+		order.Op = []plugins.Op{plugins.OpFill, plugins.OpFill, plugins.OpCopy, plugins.OpCopy, plugins.OpMarker, plugins.OpMarker, plugins.OpBarrier}[random.IntN(7)]
 		order.Width, order.Dst = uint64(width), memory.at(low).Region
 		switch order.Op {
 		case plugins.OpFill:
@@ -77,7 +77,8 @@ func randomProgram(r *rig, random *rand.Rand, careful bool) (*model, buffer) {
 			copy(m.memory[low:], m.memory[high:][:width])
 		}
 		c.barrier = order.Op == plugins.OpBarrier
-		joins := flags[pick] == inOrder || order.Op == plugins.OpJoin || c.barrier && len(order.Wait) == 0
+		order.Joins = (c.barrier || order.Op == plugins.OpMarker) && random.IntN(2) == 0
+		joins := flags[pick] == inOrder || order.Joins
 		for _, earlier := range m.commands {
 			if earlier.queue == c.queue && (joins || earlier.barrier) {
 				m.learn(&c.before, earlier)

@@ -87,8 +87,7 @@ func (b *backend) reap(q *queue, patience int) {
 	for seen < len(q.sent) && misses < patience {
 		m := q.sent[seen]
 		seen++
-		joins := m.Op == plugins.OpJoin || m.Op == plugins.OpBarrier && len(m.Wait) == 0
-		if (!joins || misses == 0) && !slices.ContainsFunc(m.Wait, b.isPending) && b.finish(q, m) {
+		if (!m.Joins || misses == 0) && !slices.ContainsFunc(m.Wait, b.isPending) && b.finish(q, m) {
 			continue
 		}
 		q.sent[misses] = m

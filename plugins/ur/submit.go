@@ -123,7 +123,7 @@ func (b *backend) enqueue(q *queue, m *plugins.Command) error {
 		is_2d: m.Height != 1 || m.Dst.Pitch != m.Width || m.Op == plugins.OpCopy && m.Src.Pitch != m.Width,
 	}
 	switch m.Op {
-	case plugins.OpMarker, plugins.OpJoin:
+	case plugins.OpMarker:
 		if m.Timed && q.Flags&abi.QueueProfilingEnable == 0 && (q.device.stamps || b.raw) {
 			c.op = C.SHIM_TIMESTAMP
 		}

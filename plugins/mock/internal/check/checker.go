@@ -142,7 +142,7 @@ func (k *Checker) Submit(orders []*plugins.Command) {
 
 func (k *Checker) submit(order *plugins.Command) {
 	c := &command{id: order.ID, op: order.Op, queue: k.queues[order.Queue], origin: order.Origin, task: &task{order: order}}
-	k.graph.add(c, order.Wait)
+	k.graph.add(c, order.Wait, order.Joins)
 	k.admit(c)
 	k.clock += callNanos
 	order.Times.Queued = k.clock

@@ -113,10 +113,10 @@ func newGraph() graph {
 }
 
 // add puts a newly submitted command in the graph.
-func (g *graph) add(c *command, wait []plugins.CommandID) {
+func (g *graph) add(c *command, wait []plugins.CommandID, joins bool) {
 	q := c.queue
 	c.own = reach{queue: q}
-	joins := q.InOrder() || c.op == plugins.OpJoin || c.op == plugins.OpBarrier && len(wait) == 0
+	joins = joins || q.InOrder()
 	c.waitFor(q.gate)
 	if joins && !q.InOrder() {
 		for _, earlier := range q.unjoined {

@@ -27,7 +27,7 @@ func TestLimitsNeverInventARace(t *testing.T) {
 		learn := func(set *big.Int, i int) { set.Or(set, before[i]).SetBit(set, i, 1) }
 		for n := range 300 {
 			c := &command{id: plugins.CommandID(n + 1), queue: queues[random.IntN(len(queues))]}
-			c.op = []plugins.Op{plugins.OpJoin, plugins.OpBarrier, plugins.OpFill}[min(2, random.IntN(12))]
+			c.op = []plugins.Op{plugins.OpMarker, plugins.OpBarrier, plugins.OpFill}[min(2, random.IntN(12))]
 			set := new(big.Int).Set(seen)
 			var wait []plugins.CommandID
 			for i := random.IntN(4); i > 0 && n > 0; i-- {
@@ -35,13 +35,13 @@ func TestLimitsNeverInventARace(t *testing.T) {
 				wait = append(wait, commands[earlier].id)
 				learn(set, earlier)
 			}
-			joins := c.queue.InOrder() || c.op == plugins.OpJoin || c.op == plugins.OpBarrier && len(wait) == 0
+			joins := c.queue.InOrder() || c.op != plugins.OpFill && random.IntN(2) == 0
 			for i, earlier := range commands {
 				if earlier.queue == c.queue && (joins || earlier.op == plugins.OpBarrier) {
 					learn(set, i)
 				}
 			}
-			g.add(c, wait)
+			g.add(c, wait, joins)
 			if seed%2 == 0 {
 				g.searchCredit = random.IntN(40)
 			}
@@ -70,7 +70,7 @@ func TestAWideWaitListHidesNoRace(t *testing.T) {
 	g, q := newGraph(), &queue{Queue: plugins.Queue{Flags: abi.QueueOutOfOrderExecModeEnable}}
 	add := func(wait ...plugins.CommandID) *command {
 		c := &command{id: g.lastID + 1, queue: q, op: plugins.OpFill}
-		g.add(c, wait)
+		g.add(c, wait, false)
 		return c
 	}
 	var heads []*command
