@@ -233,8 +233,8 @@ func (s *scenario) round() {
 	s.check(s.wait(commands...))
 	s.completed = nil
 	for i, b := range s.buffers {
-		if got := s.read(b).view; !bytes.Equal(got, s.model[i]) {
-			s.Fatalf("buffer %d (%v) differs from the model at byte %d", i, b.Kind, sameLength(got, s.model[i]))
+		for at := range plugins.Changes(s.read(b).view, s.model[i]) {
+			s.Fatalf("buffer %d (%v) differs from the model at byte %d", i, b.Kind, at)
 		}
 	}
 }
