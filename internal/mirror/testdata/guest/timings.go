@@ -10,7 +10,7 @@ import (
 	"github.com/pihost/pihost/guests/go/pi"
 )
 
-var sink uint64
+var sink uint64 //nolint:unused // it keeps the timed loads from being dropped
 
 // timings prints, as a value and a unit on each line, the best time of some
 // loops that launch a tiny kernel, wait, and then use the allocation.
