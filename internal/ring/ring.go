@@ -58,6 +58,8 @@ type End struct {
 	woken              atomic.Bool
 	// crowdedUntil is when to try yielding again.
 	crowdedUntil time.Duration
+	// waryYields counts down from the last slow yield.
+	waryYields int
 }
 
 // Open returns one end of the ring in memory, which must be Size bytes.

@@ -56,10 +56,11 @@ const (
 )
 
 // A yield to a busy process loses a whole time slice, where a sleeper would be
-// woken ahead of it. So after a slow yield an end only sleeps, for long enough
-// that trying again costs little.
+// woken ahead of it. So after two slow yields close together an end only sleeps,
+// for long enough that trying again costs little. One alone may be a collection.
 const (
 	slowYield      = 500 * time.Microsecond
+	closeYields    = 16
 	crowdedFactor  = 50
 	longestCrowded = 250 * time.Millisecond
 	crowdedSpin    = 2 * time.Microsecond
@@ -84,9 +85,7 @@ func (e *End) Pause(w *Wait) {
 	case waited < pace.Busy:
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 		w.yielded = time.Since(epoch)
-		if lost := w.yielded - now; lost > slowYield {
-			e.crowdedUntil = now + min(crowdedFactor*lost, longestCrowded)
-		}
+		e.noteYield(now, w.yielded-now)
 	case w.Polling:
 		e.sleep(w.ForRoom, min(waited/pollingShare, longestPoll))
 	default:
@@ -94,6 +93,17 @@ func (e *End) Pause(w *Wait) {
 		// store still on its way. That has long landed when the first sleep ends.
 		e.sleep(w.ForRoom, longestPoll, forever)
 	}
+}
+
+func (e *End) noteYield(at, lost time.Duration) {
+	if lost <= slowYield {
+		e.waryYields = max(e.waryYields-1, 0)
+		return
+	}
+	if e.waryYields > 0 {
+		e.crowdedUntil = at + min(crowdedFactor*lost, longestCrowded)
+	}
+	e.waryYields = closeYields
 }
 
 const (
