@@ -7,6 +7,7 @@ package host
 
 import (
 	"os"
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -35,7 +36,11 @@ func Main() {
 		standIn(os.Args[1])
 	case Mock:
 		nameProcess(role)
+		// The checker makes garbage at every command, and a collection takes the runner's core.
+		// Ballast that is never touched makes a small heap's rare, and lets a large one grow no faster.
+		ballast := make([]byte, 16<<20)
 		serve.Main(mock.New, serve.Access{})
+		runtime.KeepAlive(ballast)
 	}
 	mainCalled = true
 }
