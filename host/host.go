@@ -7,7 +7,7 @@ package host
 
 import (
 	"os"
-	"runtime"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +24,13 @@ const (
 
 var mainCalled bool
 
+// The checker makes garbage at every command, and a collection takes the runner's core.
+// Ballast makes those of a small heap rare, and lets a large one grow no faster. Making
+// it starts a collection, which a short run is spared.
+var ballast []byte //nolint:unused // only its size matters
+
+const ballastDelay = 50 * time.Millisecond
+
 // Main must be called at the top of main, or of TestMain. The runner and the
 // mock are the program itself, started again: in those processes Main does
 // their work and never returns.
@@ -36,11 +43,8 @@ func Main() {
 		standIn(os.Args[1])
 	case Mock:
 		nameProcess(role)
-		// The checker makes garbage at every command, and a collection takes the runner's core.
-		// Ballast that is never touched makes a small heap's rare, and lets a large one grow no faster.
-		ballast := make([]byte, 16<<20)
+		time.AfterFunc(ballastDelay, func() { ballast = make([]byte, 16<<20) })
 		serve.Main(mock.New, serve.Access{})
-		runtime.KeepAlive(ballast)
 	}
 	mainCalled = true
 }
