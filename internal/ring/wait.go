@@ -32,7 +32,7 @@ func Paces() (expecting, idle Pace) {
 	case cores == 1:
 		return Pace{0, 20 * time.Microsecond}, Pace{0, 20 * time.Microsecond}
 	case cores < 4:
-		return Pace{3 * time.Microsecond, 100 * time.Microsecond}, Pace{3 * time.Microsecond, 100 * time.Microsecond}
+		return Pace{10 * time.Microsecond, 100 * time.Microsecond}, Pace{3 * time.Microsecond, 100 * time.Microsecond}
 	default:
 		return Pace{50 * time.Microsecond, 20 * time.Millisecond}, Pace{50 * time.Microsecond, 2 * time.Millisecond}
 	}

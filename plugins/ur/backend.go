@@ -29,6 +29,8 @@ type backend struct {
 	programs    map[plugins.ObjectID]*program
 	kernels     map[plugins.ObjectID]*kernel
 	allocations map[plugins.ObjectID]*allocation
+	// memoryChanges counts allocations and frees.
+	memoryChanges uint64
 
 	schedule
 }
@@ -144,7 +146,7 @@ func (b *backend) CreateQueue(request plugins.Queue) error {
 func (b *backend) Release(id plugins.ObjectID) {
 	var err error
 	if a := take(b.allocations, id); a != nil {
-		err = a.context.free(a.address())
+		err = b.free(a.context, a.address())
 	} else if k := take(b.kernels, id); k != nil {
 		err = k.device.check(C.call_urKernelRelease(k.handle))
 	} else if p := take(b.programs, id); p != nil {

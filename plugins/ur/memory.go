@@ -41,16 +41,18 @@ func (b *backend) Allocate(request plugins.Allocation) (plugins.Placement, error
 	}
 	a := &allocation{context: c, device: d, start: start, size: request.Size}
 	b.allocations[request.ID] = a
+	b.memoryChanges++
 	return plugins.Placement{Address: a.address(), Mirrored: request.Kind != abi.MemDevice}, nil
 }
 
-func (c *context) free(address abi.USMPtr) error {
+func (b *backend) free(c *context, address abi.USMPtr) error {
+	b.memoryChanges++
 	return c.check(C.shim_free(c.handle, C.uint64_t(address)))
 }
 
 // FreeAddress implements [plugins.Verbatim].
 func (b *backend) FreeAddress(context plugins.ObjectID, address abi.USMPtr) error {
-	return b.contexts[context].free(address)
+	return b.free(b.contexts[context], address)
 }
 
 // sides returns the adapter's bytes of a transfer, and the guest's. They are

@@ -26,6 +26,8 @@ type kernel struct {
 	handle C.ur_kernel_handle_t
 	// held has the arguments that the adapter holds, by index.
 	held []plugins.Argument
+	// memoryChanges is the backend's count when they were last checked.
+	memoryChanges uint64
 }
 
 func (b *backend) BuildProgram(request plugins.Program) (info plugins.ProgramInfo, err error) {
@@ -147,6 +149,16 @@ func (b *backend) CheckArgument(id plugins.ObjectID, a plugins.Argument) error {
 	return b.kernels[id].set(a)
 }
 
+// forgetPointers has them set again if memory has come or gone, since an address may then mean another allocation.
+func (k *kernel) forgetPointers(memoryChanges uint64) {
+	for i := 0; k.memoryChanges != memoryChanges && i < len(k.held); i++ {
+		if k.held[i].Kind == plugins.Pointer {
+			k.held[i].Kind = 0
+		}
+	}
+	k.memoryChanges = memoryChanges
+}
+
 // set gives the adapter an argument, unless it holds that value already.
 func (k *kernel) set(a plugins.Argument) error {
 	for len(k.held) <= int(a.Index) {
@@ -155,10 +167,10 @@ func (k *kernel) set(a plugins.Argument) error {
 	held, index := &k.held[a.Index], C.uint32_t(a.Index)
 	var result C.ur_result_t
 	switch {
-	case a.Kind == plugins.Pointer: // always, since its memory may have been freed and allocated again
-		result = C.shim_set_pointer(k.handle, index, C.uint64_t(a.Number))
 	case held.Kind == a.Kind && held.Number == a.Number && bytes.Equal(held.Bytes, a.Bytes):
 		return nil
+	case a.Kind == plugins.Pointer:
+		result = C.shim_set_pointer(k.handle, index, C.uint64_t(a.Number))
 	case a.Kind == plugins.LocalMemory:
 		result = C.call_urKernelSetArgLocal(k.handle, index, C.size_t(a.Number), nil)
 	default:

@@ -168,6 +168,7 @@ func (b *backend) address(r plugins.Region) C.uint64_t {
 func (b *backend) prepareLaunch(m *plugins.Command) error {
 	k, l, c := b.kernels[m.Kernel], &b.launch, b.call
 	l.Decode(m.Data)
+	k.forgetPointers(b.memoryChanges)
 	for _, argument := range l.Arguments {
 		if err := k.set(argument); err != nil {
 			return err
