@@ -19,7 +19,7 @@ import (
 
 type backend struct {
 	host      plugins.Host
-	raw       bool
+	raw, sync bool
 	release   string
 	platforms []plugins.Platform
 	devices   []*device
@@ -66,7 +66,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 	os.Setenv("UR_ADAPTERS_FORCE_LOAD", `"`+strings.Join(adapters, `","`)+`"`)
 	host.Logger().Info("loading Unified Runtime", "loader", path, "release", l.release, "adapters", adapters)
 	b := &backend{
-		host: host, raw: options.Raw, release: l.release,
+		host: host, raw: options.Raw, sync: options.Sync, release: l.release,
 		contexts: map[plugins.ObjectID]*context{}, queues: map[plugins.ObjectID]*queue{}, programs: map[plugins.ObjectID]*program{},
 		kernels: map[plugins.ObjectID]*kernel{}, allocations: map[plugins.ObjectID]*allocation{},
 	}

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -108,7 +109,7 @@ func (b *backend) isPending(id plugins.CommandID) bool { return b.host.Pending(i
 
 // finish completes a command if it has ended.
 func (b *backend) finish(q *queue, r running) bool {
-	var err error
+	var ending, err error
 	switch status := C.shim_event_status(r.event, C.bool(!r.Timed)); {
 	case status > 0:
 		return false
@@ -116,10 +117,18 @@ func (b *backend) finish(q *queue, r running) bool {
 		// A status has no cause, and a wait does.
 		err = cmp.Or(q.device.check(C.shim_wait(r.event)), abi.Errorf(abi.ErrCommandExecutionFailure, "the adapter says that its event has failed"))
 		C.shim_release_event(r.event)
+		if r.covers > 0 {
+			err = fmt.Errorf("%w; %d commands shared that event, and --sync tells which it was", err, r.covers+1)
+		}
+		ending = err
 	case r.Timed:
 		r.Times, err = r.times(q.device)
 		C.shim_release_event(r.event)
 	}
+	for _, earlier := range q.released[:r.covers] {
+		b.host.Complete(earlier, ending)
+	}
+	q.released = q.released[r.covers:]
 	b.host.Complete(r.Command, err)
 	return true
 }

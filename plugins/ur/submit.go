@@ -21,6 +21,8 @@ type queue struct {
 	// another context, whose events it cannot take. Both are in order.
 	sent   []running
 	unsent []*plugins.Command
+	// released have left sent with their events, and end with a later command.
+	released []*plugins.Command
 	// unflushed counts the commands that the adapter may be holding back.
 	unflushed int
 	// flushAt is when to start them, or zero until Poll has seen the latest.
@@ -43,6 +45,8 @@ type running struct {
 	event C.uintptr_t
 	// profiled says that the event has times of its own.
 	profiled bool
+	// covers counts the released commands that its event stands for too.
+	covers int
 }
 
 // flushEvery lets the device work through a long run of commands while the rest are enqueued.
@@ -93,9 +97,26 @@ func (b *backend) send(q *queue, command *plugins.Command) bool {
 		return true
 	}
 	profiled := q.Flags&abi.QueueProfilingEnable != 0 || b.call.op == C.SHIM_TIMESTAMP
-	q.sent = append(q.sent, running{Command: command, event: b.call.event, profiled: profiled})
+	covers := b.releaseLast(q)
+	q.sent = append(q.sent, running{Command: command, event: b.call.event, profiled: profiled, covers: covers})
 	q.unflushed, q.flushAt = q.unflushed+1, 0
 	return true
+}
+
+// releaseLast lets go of the event of the queue's last command, if the guest has too and
+// the next will do instead. The runtime can then free it on a thread of its own. It
+// returns how many commands the next event must cover.
+func (b *backend) releaseLast(q *queue) int {
+	if b.sync || !q.InOrder() || q.unflushed == 0 || len(q.sent) == 0 {
+		return 0
+	}
+	last := q.sent[len(q.sent)-1]
+	if last.Watched || last.Timed || len(last.Wait) > 0 {
+		return 0
+	}
+	C.shim_release_event(last.event)
+	q.sent, q.released = q.sent[:len(q.sent)-1], append(q.released, last.Command)
+	return last.covers + 1
 }
 
 var advice = []pair[abi.Advice]{
