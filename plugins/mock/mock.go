@@ -17,6 +17,12 @@ type unchecked struct {
 	*machine
 	plugins.Mirror
 	plugins.Relocator
+	driver *sim.Driver
+}
+
+func (u unchecked) Poll() {
+	u.driver.MakeWay()
+	u.machine.Poll()
 }
 
 type checking struct {
@@ -46,7 +52,7 @@ func New(host plugins.Host, options plugins.Options) (plugins.Backend, error) {
 		if err != nil {
 			return nil, err
 		}
-		return unchecked{newMachine(backend, imitated), backend, backend}, nil
+		return unchecked{newMachine(backend, imitated), backend, backend, drv}, nil
 	}
 	checker, err := check.New(host, drv, options, func(relay plugins.Host) (check.Backend, error) {
 		options.Sync = true

@@ -48,6 +48,8 @@ type Driver struct {
 	graphs    handles[driver.Graph, graph]
 
 	busyStreams atomic.Int32
+	// unstarted counts those whose goroutine has yet to run.
+	unstarted atomic.Int32
 }
 
 // New starts a driver for a machine.

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/binary"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -45,11 +46,21 @@ func (d *Driver) enqueue(s *stream, w *work) {
 	if !s.busy.Swap(true) {
 		s.idle = make(chan struct{})
 		d.busyStreams.Add(1)
+		d.unstarted.Add(1)
 		go d.drain(s)
 	}
 }
 
+// MakeWay lets the work that was just submitted start. It is for a caller that is about
+// to spin, since another thread takes longer to steal a goroutine than a small kernel takes.
+func (d *Driver) MakeWay() {
+	if d.unstarted.Load() > 0 {
+		runtime.Gosched()
+	}
+}
+
 func (d *Driver) drain(s *stream) {
+	d.unstarted.Add(-1)
 	var taken []work
 	for {
 		s.mu.Lock()
