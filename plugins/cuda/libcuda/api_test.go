@@ -19,6 +19,8 @@ func toolkitHeader(t *testing.T) string {
 		home = "/usr/local/cuda"
 	}
 	headers, _ := filepath.Glob(filepath.Join(home, "targets/*/include/cuda.h"))
+	own, _ := filepath.Glob(filepath.Join(home, "include/cuda.h"))
+	headers = append(headers, own...)
 	if _, err := os.Stat("api.h"); len(headers) == 0 || err != nil {
 		t.Skip("needs the source tree, and CUDA 13's cuda.h under CUDA_HOME")
 	}
