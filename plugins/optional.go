@@ -1,8 +1,6 @@
 package plugins
 
-import (
-	"github.com/pihost/pihost/abi"
-)
+import "github.com/pihost/pihost/abi"
 
 // The interfaces here are optional. Where a backend lacks one, the calls that
 // need it fail with abi.ErrInvalidOperation.

@@ -20,7 +20,8 @@ const recheckLimit = 256 << 10
 // InstantiateWASI is [wasi_snapshot_preview1.Instantiate], for a guest that may
 // pass a view to a read or a write. A system call cannot wait for the fault
 // handler and fails with EFAULT instead, so the pages are touched first.
-func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (api.Closer, error) {
+// Others may listen to the calls too.
+func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime, others ...experimental.FunctionListenerFactory) (api.Closer, error) {
 	listeners := experimental.FunctionListenerFactoryFunc(func(function api.FunctionDefinition) experimental.FunctionListener {
 		writes := true
 		var prepare func(memory api.Memory, params []uint64)
@@ -30,8 +31,6 @@ func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (ap
 		case "fd_write", "fd_pwrite":
 			writes = false
 			prepare = func(memory api.Memory, params []uint64) { v.touchVectors(memory, params[1], params[2], false) }
-		case "fd_fdstat_set_flags":
-			return experimental.FunctionListenerFunc(keepStreamsBlocking)
 		case "random_get":
 			prepare = func(_ api.Memory, params []uint64) { v.touch(uint32(params[0]), uint32(params[1]), true) }
 		default:
@@ -46,17 +45,8 @@ func (v *Views) InstantiateWASI(ctx context.Context, runtime wazero.Runtime) (ap
 			}
 		})
 	})
-	return wasi_snapshot_preview1.Instantiate(experimental.WithFunctionListenerFactory(ctx, listeners), runtime)
-}
-
-// keepStreamsBlocking takes NONBLOCK out of a request for a standard stream, as
-// every Go guest makes. The flag would outlast the run on the user's terminal or
-// pipe, and wazero then spins on a full pipe and does not die of a closed one.
-func keepStreamsBlocking(_ context.Context, _ api.Module, _ api.FunctionDefinition, params []uint64, _ experimental.StackIterator) {
-	const stderr, nonblock = 2, 4
-	if uint32(params[0]) <= stderr {
-		params[1] &^= nonblock
-	}
+	all := experimental.MultiFunctionListenerFactory(append(others, listeners)...)
+	return wasi_snapshot_preview1.Instantiate(experimental.WithFunctionListenerFactory(ctx, all), runtime)
 }
 
 // TakeSystemWrite reports whether a system call may have written to guest memory since it was last called.

@@ -63,7 +63,7 @@ func compile(ctx context.Context, binary []byte, job *Job, views *mirror.Views) 
 		return nil, err
 	}
 	g.sites = newSites(g.module.CustomSections())
-	_, err := views.InstantiateWASI(ctx, g.runtime)
+	_, err := views.InstantiateWASI(ctx, g.runtime, experimental.FunctionListenerFactoryFunc(keepStreamsBlocking))
 	return g, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"strings"
@@ -85,14 +84,6 @@ func (g *guest) moduleConfig() wazero.ModuleConfig {
 		config = config.WithEnv(key, value)
 	}
 	return config
-}
-
-// appendOnly hides a regular file from wazero, which would let the guest truncate the log that it is redirected to.
-func appendOnly(stream *os.File) io.Writer {
-	if info, err := stream.Stat(); err == nil && !info.Mode().IsRegular() {
-		return stream
-	}
-	return struct{ io.Writer }{stream}
 }
 
 // linearMemory gives wazero the shared file's mapping, which never moves.
