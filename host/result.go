@@ -1,6 +1,7 @@
 package host
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pihost/pihost/internal/verdict"
@@ -48,6 +49,14 @@ type Usage struct {
 	GuestMemory  Bytes `json:"guestMemory"`
 	DeviceMemory Bytes `json:"deviceMemory"`
 	PinnedMemory Bytes `json:"pinnedMemory"`
+}
+
+// Fault is the first finding that is no warning, or nil.
+func (r Result) Fault() *plugins.Finding {
+	if i := slices.IndexFunc(r.Findings, func(f plugins.Finding) bool { return !f.Warning }); i >= 0 {
+		return &r.Findings[i]
+	}
+	return nil
 }
 
 // Status is the exit status that `pihost run` gives this result.

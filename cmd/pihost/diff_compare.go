@@ -50,24 +50,16 @@ func (c *comparison) run(ctx context.Context, module []byte) (err error) {
 	return err
 }
 
-// firstFault is the finding that ended a run, if one did.
-func firstFault(r host.Result) *plugins.Finding {
-	if i := slices.IndexFunc(r.Findings, func(f plugins.Finding) bool { return !f.Warning }); i >= 0 {
-		return &r.Findings[i]
-	}
-	return nil
-}
-
 // mismatch is the line of the recording that did not go the same way, if any.
 func (c *comparison) mismatch() *plugins.Finding {
-	if f := firstFault(c.replay); f != nil && c.replay.ExitCode != 0 && len(f.Calls) == 1 && len(f.Calls[0].Stack) == 1 {
+	if f := c.replay.Fault(); f != nil && c.replay.ExitCode != 0 && len(f.Calls) == 1 && len(f.Calls[0].Stack) == 1 {
 		return f
 	}
 	return nil
 }
 
 func ending(r host.Result) string {
-	if f := firstFault(r); f != nil && r.Verdict != host.Exited {
+	if f := r.Fault(); f != nil && r.Verdict != host.Exited {
 		return fmt.Sprintf("ends with status %d, %s", r.Status(), f.Kind)
 	}
 	return fmt.Sprintf("ends with status %d", r.Status())
@@ -101,7 +93,7 @@ func reportDiff(w io.Writer, a, b *comparison) error {
 		for _, c := range sides {
 			lines = append(lines, "  "+label(c)+" "+ending(c.original))
 			details := plain.Lines(c.original.Message)
-			if f := firstFault(c.original); f != nil {
+			if f := c.original.Fault(); f != nil {
 				details = f.Lines()
 			}
 			for _, detail := range details {

@@ -49,12 +49,11 @@ func (m machine) run(ctx context.Context, p *pitext.Program) (ending, []int, hos
 	if result.Status() == 0 {
 		return ending{}, nil, result
 	}
-	i := slices.IndexFunc(result.Findings, func(f plugins.Finding) bool { return !f.Warning })
-	if i < 0 || result.Verdict != host.Exited && result.Verdict != host.Faulted {
+	finding := result.Fault()
+	if finding == nil || result.Verdict != host.Exited && result.Verdict != host.Faulted {
 		cause, _, _ := strings.Cut(result.Message, "\n")
 		return ending{kind: result.Verdict.String(), detail: numbers.ReplaceAllString(cause, "")}, nil, result
 	}
-	finding := result.Findings[i]
 	var lines []int
 	for _, call := range finding.Calls {
 		if len(call.Stack) > 0 {
@@ -64,7 +63,7 @@ func (m machine) run(ctx context.Context, p *pitext.Program) (ending, []int, hos
 	// Either call of a race may be the one that runs first.
 	slices.Sort(lines)
 	lines = slices.Compact(lines)
-	return ending{finding.Kind, detailOf(finding), fmt.Sprint(lines)}, lines, result
+	return ending{finding.Kind, detailOf(*finding), fmt.Sprint(lines)}, lines, result
 }
 
 func detailOf(f plugins.Finding) string {
