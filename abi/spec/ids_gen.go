@@ -88,8 +88,9 @@ const (
 	PluginGetLastError               CallID = 81
 	USMStorageSize                   CallID = 82
 	USMReclaim                       CallID = 83
-	USMGetView                       CallID = 84
-	USMFromView                      CallID = 85
-	TakeCallback                     CallID = 86
-	ResumeWait                       CallID = 87
+	USMWatchReclaim                  CallID = 84
+	USMGetView                       CallID = 85
+	USMFromView                      CallID = 86
+	TakeCallback                     CallID = 87
+	ResumeWait                       CallID = 88
 )

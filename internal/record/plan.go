@@ -53,7 +53,7 @@ func (r *Recorder) planFor(id spec.CallID) *plan {
 
 var inertCalls = []spec.CallID{
 	spec.KernelSetArg, spec.KernelSetArgPointer, spec.EventRetain, spec.EventRelease,
-	spec.USMGetView, spec.USMFromView, spec.USMStorageSize, spec.PluginGetLastError,
+	spec.USMGetView, spec.USMFromView, spec.USMStorageSize, spec.USMWatchReclaim, spec.PluginGetLastError,
 }
 
 func newPlan(id spec.CallID) *plan {

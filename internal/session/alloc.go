@@ -18,6 +18,8 @@ type allocations struct {
 	views spans[*allocation]
 	// returned is storage that the SDK has yet to take back.
 	returned []abi.GuestPtr
+	// reclaimFlag, unless nil, is the guest's word that shows whether there is any.
+	reclaimFlag *uint32
 	// unannounced are freed allocations of which a stepping backend must hear after the held commands.
 	unannounced []*allocation
 	// moving lists the mirrored allocations that advice wants moved.

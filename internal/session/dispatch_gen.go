@@ -844,6 +844,13 @@ var handlers = [...]func(*Session, []uint64) error{
 		}
 		return s.usmReclaim(waitArg, storageArg)
 	},
+	spec.USMWatchReclaim: func(s *Session, a []uint64) error {
+		flagArg := abi.GuestPtr(i32(&a[0]))
+		if s.badArgument != nil {
+			return s.badArgument
+		}
+		return s.usmWatchReclaim(flagArg)
+	},
 	spec.USMGetView: func(s *Session, a []uint64) error {
 		contextArg := objectArg[*context](s, "context", i32(&a[0]))
 		ptrArg := abi.USMPtr(a[1])

@@ -79,7 +79,7 @@ func (s *Session) retire(c *context) {
 		}
 		if a.kind != abi.MemDevice {
 			s.views.remove(uint64(a.view), a.viewSize)
-			s.returned = append(s.returned, a.storage)
+			s.setReturned(append(s.returned, a.storage))
 		}
 		if a.id != 0 {
 			a.announce()
@@ -124,7 +124,23 @@ func (s *Session) usmReclaim(wait bool, out *abi.GuestPtr) error {
 	}
 	*out = 0
 	if last := len(s.returned) - 1; last >= 0 {
-		*out, s.returned = s.returned[last], s.returned[:last]
+		*out = s.returned[last]
+		s.setReturned(s.returned[:last])
 	}
 	return nil
+}
+
+func (s *Session) usmWatchReclaim(flag abi.GuestPtr) error {
+	word, err := guestList[uint32](s, "flag", uint32(flag), 1)
+	if err == nil {
+		set(s.reclaimFlag, 1) // a guest may hold two SDKs, and the other must go on asking
+		s.reclaimFlag = &word[0]
+		s.setReturned(s.returned)
+	}
+	return err
+}
+
+func (s *Session) setReturned(storage []abi.GuestPtr) {
+	s.returned = storage
+	set(s.reclaimFlag, uint32(len(storage)))
 }

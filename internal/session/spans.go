@@ -9,6 +9,8 @@ const youngSpans = 32
 type spans[T any] struct {
 	// young has ranges in no order. Most are removed before they would have to enter the tree.
 	young []span[T]
+	// hints guesses the index in young from the hash of a start, which a free knows.
+	hints [256]uint8
 	// byEnd is keyed by the end, so that the first entry above an address is the only one that can hold it.
 	byEnd btree.Map[uint64, span[T]]
 	// recent has the latest hits, which the next commands mostly use again.
@@ -31,11 +33,15 @@ func (s *spans[T]) add(start, size uint64, value T) {
 		clear(s.young)
 		s.young = s.young[:0]
 	}
+	*s.hint(start) = uint8(len(s.young))
 	s.young = append(s.young, span[T]{start, size, value})
 }
 
+func (s *spans[T]) hint(start uint64) *uint8 { return &s.hints[start*0x9E3779B97F4A7C15>>56] }
+
 func (s *spans[T]) remove(start, size uint64) {
 	if i, last := s.youngAt(start), len(s.young)-1; i >= 0 {
+		*s.hint(s.young[last].start) = uint8(i)
 		s.young[i], s.young[last] = s.young[last], span[T]{}
 		s.young = s.young[:last]
 	} else {
@@ -49,8 +55,11 @@ func (s *spans[T]) remove(start, size uint64) {
 }
 
 // youngAt returns the index of the young range that holds an address, or -1.
-// It scans them all, since an early exit is a branch that cannot be predicted.
 func (s *spans[T]) youngAt(address uint64) int {
+	if i := int(*s.hint(address)); i < len(s.young) && s.young[i].holds(address) {
+		return i
+	}
+	// An early exit would be a branch that cannot be predicted.
 	found := -1
 	for i := range s.young {
 		if s.young[i].holds(address) {

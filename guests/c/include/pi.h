@@ -1,5 +1,5 @@
-// The C and C++ SDK for pihost guests. It is header-only and keeps no state of
-// its own, so any number of translation units may include it:
+// The C and C++ SDK for pihost guests. It is header-only, and any number of
+// translation units may include it:
 //
 //   clang --target=wasm32-wasi -O2 -I guests/c/include guest.c -o guest.wasm
 #ifndef PIHOST_PI_H
@@ -58,10 +58,14 @@ static inline pi_result pihost_settle(pi_result result) {
   return result;
 }
 
+// The host keeps the first up to date, which spares most allocations and frees a call.
+extern pi_uint32 pihost_reclaimable, pihost_watching;
+__attribute__((weak)) pi_uint32 pihost_reclaimable, pihost_watching;
+
 // Frees the storage of one retired allocation, and says whether there was one.
 static inline int pihost_reclaim(pi_bool wait) {
   void *storage = NULL;
-  pihostUSMReclaim(wait, &storage);
+  if (wait || pihost_reclaimable) pihostUSMReclaim(wait, &storage);
   if (!storage) return 0;
   free(storage);
   return 1;
@@ -71,6 +75,7 @@ static inline int pihost_reclaim(pi_bool wait) {
 static inline void *pihost_take_storage(pi_size size, pi_uint32 alignment, pi_size *storage_size) {
   void *storage = NULL;
   *storage_size = 0;
+  if (!pihost_watching) pihost_watching = pihostUSMWatchReclaim(&pihost_reclaimable) == PI_SUCCESS;
   while (pihost_reclaim(PI_FALSE)) {}
   pihostUSMStorageSize(size, alignment, storage_size);
   if (*storage_size != 0 && *storage_size <= SIZE_MAX) {

@@ -810,6 +810,10 @@ pi_result pihostUSMStorageSize(pi_size size, pi_uint32 alignment, pi_size *stora
 PIHOST_IMPORT(pihostUSMReclaim)
 pi_result pihostUSMReclaim(pi_bool wait, void **storage);
 
+// pihostUSMWatchReclaim names a lasting 32-bit word, which the host keeps at 0 only while pihostUSMReclaim has nothing ready. A word that was named before is left at 1.
+PIHOST_IMPORT(pihostUSMWatchReclaim)
+pi_result pihostUSMWatchReclaim(void *flag);
+
 // pihostUSMGetView gives the guest pointer for host or shared memory, and null for anything else.
 PIHOST_IMPORT(pihostUSMGetView)
 pi_result pihostUSMGetView(pi_context context, pi_usm_ptr ptr, void **view);

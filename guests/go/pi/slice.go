@@ -79,8 +79,8 @@ func (s Slice[T]) View() []T {
 // once: commands that are already enqueued can still use the memory.
 func (s Slice[T]) Close() error {
 	err := Check(raw.USMFree(abi.Context(s.context), s.ptr))
-	if s.view != nil {
-		storage.freed(s.size)
+	if storage.reclaimable > 0 {
+		storage.freed()
 	}
 	return err
 }

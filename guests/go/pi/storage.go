@@ -54,9 +54,10 @@ type storagePool struct {
 	recent    [256]*block
 	idle      [32 * classesPerDoubling]*block
 	idleBytes uint64
-	// unchecked counts the bytes made since the last look at the heap, and
-	// unreclaimed those freed since the host was last asked for storage.
-	unchecked, unreclaimed uint64
+	// unchecked counts the bytes made since the last look at the heap.
+	unchecked uint64
+	// reclaimable is written by the host, from the first block on.
+	reclaimable uint32
 }
 
 var storage storagePool
@@ -87,7 +88,7 @@ func (p *storagePool) take(size uint64) *block {
 	if size < smallBlock {
 		largest += reach
 	}
-	if p.idle[class] == nil {
+	if p.reclaimable > 0 {
 		p.reclaim(abi.False)
 	}
 	if b := p.reuse(class, largest); b != nil {
@@ -102,6 +103,7 @@ func (p *storagePool) take(size uint64) *block {
 	}
 	if p.blocks == nil {
 		p.blocks = map[abi.GuestPtr]*block{}
+		_ = raw.USMWatchReclaim(addressOf(unsafe.Pointer(&p.reclaimable))) // the address is good
 	}
 	b := &block{class: class, bytes: make([]byte, size)}
 	b.address = addressOf(unsafe.Pointer(&b.bytes[0]))
@@ -161,9 +163,8 @@ func (p *storagePool) dropIdle() {
 
 // reclaim takes back what the host is done with, or with wait all that was freed.
 func (p *storagePool) reclaim(wait abi.Bool) {
-	p.unreclaimed = 0
 	var address abi.GuestPtr
-	for raw.USMReclaim(wait, &address) == abi.Success && address != 0 {
+	for (wait == abi.True || p.reclaimable > 0) && raw.USMReclaim(wait, &address) == abi.Success && address != 0 {
 		p.recycle(address)
 	}
 }
@@ -195,16 +196,8 @@ func (p *storagePool) refused(address abi.GuestPtr) {
 	p.Unlock()
 }
 
-// freed follows the free of host or shared memory. A little of it can wait
-// until an allocation needs it, which saves calls.
-func (p *storagePool) freed(size uint64) {
-	const leastStorage = 256
-	if p.unreclaimed += size + leastStorage; p.unreclaimed >= smallBlock {
-		p.reclaimNow()
-	}
-}
-
-func (p *storagePool) reclaimNow() {
+// freed follows a free, so that a large block is not kept until the next allocation.
+func (p *storagePool) freed() {
 	p.Lock()
 	p.reclaim(abi.False)
 	p.Unlock()

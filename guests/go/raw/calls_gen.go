@@ -521,6 +521,12 @@ func USMStorageSize(size uint64, alignment uint32, storageSize *uint64) abi.Resu
 //go:noescape
 func USMReclaim(wait abi.Bool, storage *abi.GuestPtr) abi.Result
 
+// USMWatchReclaim (pihostUSMWatchReclaim) names a lasting 32-bit word, which the host keeps at 0 only while pihostUSMReclaim has nothing ready. A word that was named before is left at 1.
+//
+//go:wasmimport pihost_pi_v1 pihostUSMWatchReclaim
+//go:noescape
+func USMWatchReclaim(flag abi.GuestPtr) abi.Result
+
 // USMGetView (pihostUSMGetView) gives the guest pointer for host or shared memory, and null for anything else.
 //
 //go:wasmimport pihost_pi_v1 pihostUSMGetView

@@ -8,6 +8,8 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::{align_of, size_of};
 use std::ops::{Bound, RangeBounds};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::Once;
 use std::{ptr, slice};
 
 /// A type that a device may read and write.
@@ -170,8 +172,14 @@ extern "C" {
     fn free(storage: *mut c_void);
 }
 
+/// The host keeps it up to date, which spares most allocations and frees a call.
+static RECLAIMABLE: AtomicU32 = AtomicU32::new(0);
+
 /// Frees the storage of one retired allocation, and says whether there was one.
 fn reclaim(wait: pi_bool) -> bool {
+    if wait == PI_FALSE && RECLAIMABLE.load(Ordering::Relaxed) == 0 {
+        return false;
+    }
     let mut storage = ptr::null_mut();
     unsafe {
         pihostUSMReclaim(wait, &mut storage);
@@ -187,6 +195,10 @@ unsafe fn with_storage(
     alignment: u32,
     call: impl FnOnce(*mut pi_usm_ptr, *mut c_void, pi_size) -> pi_result,
 ) -> Result<pi_usm_ptr> {
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| unsafe {
+        pihostUSMWatchReclaim(&RECLAIMABLE as *const AtomicU32 as *mut c_void);
+    });
     while reclaim(PI_FALSE) {}
     let room = unsafe { output(|room| pihostUSMStorageSize(size, alignment, room))? };
     let mut storage = ptr::null_mut();

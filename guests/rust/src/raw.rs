@@ -658,6 +658,8 @@ extern "C" {
     pub fn pihostUSMStorageSize(size: pi_size, alignment: pi_uint32, storage_size: *mut pi_size) -> pi_result;
     /// Hands back the storage of one freed allocation, or null. With wait, it waits for one that is still retiring.
     pub fn pihostUSMReclaim(wait: pi_bool, storage: *mut *mut c_void) -> pi_result;
+    /// Names a lasting 32-bit word, which the host keeps at 0 only while pihostUSMReclaim has nothing ready. A word that was named before is left at 1.
+    pub fn pihostUSMWatchReclaim(flag: *mut c_void) -> pi_result;
     /// Gives the guest pointer for host or shared memory, and null for anything else.
     pub fn pihostUSMGetView(context: pi_context, ptr: pi_usm_ptr, view: *mut *mut c_void) -> pi_result;
     /// Is the inverse of pihostUSMGetView.

@@ -11,6 +11,8 @@ import (
 	"github.com/pihost/pihost/guests/go/raw"
 )
 
+var reclaimFlag [4]byte
+
 // uses has a right use of each call, for TestEveryCall.
 func uses() map[string]func() use {
 	q, devices := staging.Handle, []pi.Device{device}
@@ -143,10 +145,11 @@ func uses() map[string]func() use {
 		"piextCommandBufferFinalize":      func() use { return with(raw.CommandBufferFinalize, newRecording().Handle) },
 		"piextEnqueueCommandBuffer":       fixed(raw.EnqueueCommandBuffer, finalized.Handle, q, 1, []pi.Event{done}, out),
 
-		"pihostUSMStorageSize": fixed(raw.USMStorageSize, 64, 0, out),
-		"pihostUSMReclaim":     fixed(raw.USMReclaim, abi.False, out),
-		"pihostUSMGetView":     fixed(raw.USMGetView, context, src.Ptr(), out),
-		"pihostUSMFromView":    fixed(raw.USMFromView, context, pi.Guest(src.View()).Ptr(), out),
-		"pihostTakeCallback":   fixed(raw.TakeCallback, out),
+		"pihostUSMStorageSize":  fixed(raw.USMStorageSize, 64, 0, out),
+		"pihostUSMReclaim":      fixed(raw.USMReclaim, abi.False, out),
+		"pihostUSMWatchReclaim": fixed(raw.USMWatchReclaim, addressOf(reclaimFlag[:])),
+		"pihostUSMGetView":      fixed(raw.USMGetView, context, src.Ptr(), out),
+		"pihostUSMFromView":     fixed(raw.USMFromView, context, pi.Guest(src.View()).Ptr(), out),
+		"pihostTakeCallback":    fixed(raw.TakeCallback, out),
 	}
 }

@@ -86,7 +86,21 @@ static void storage(void) {
   OK(piextUSMHostAlloc(&held[1], context, NULL, BLOCK, 0));
   EXPECT(piextUSMHostAlloc(&held[2], context, NULL, BLOCK, 0) == PI_ERROR_OUT_OF_HOST_MEMORY);
   OK(piextUSMFree(context, held[0]));
+  OK(free_elsewhere(context, held[1]));
+  EXPECT((room = malloc(2 * BLOCK)));
+  free(room);
+
+  // Storage still comes back after another SDK has taken over the host's flag.
+  static pi_uint32 flag = 7;
+  EXPECT(pihostUSMWatchReclaim(NULL) == PI_ERROR_INVALID_VALUE && pihostUSMWatchReclaim((void *)-2) == PI_ERROR_INVALID_VALUE);
+  OK(pihostUSMWatchReclaim(&flag));
+  EXPECT(flag == 0);
+  OK(piextUSMHostAlloc(&held[0], context, NULL, BLOCK, 0));
+  OK(piextUSMHostAlloc(&held[1], context, NULL, BLOCK, 0));
+  OK(pihost_raw_piextUSMFree(context, held[0]));
+  EXPECT(flag != 0);
   OK(piextUSMFree(context, held[1]));
+  EXPECT(flag == 0 && (room = malloc(2 * BLOCK)));
 }
 
 int main(void) {
