@@ -14,18 +14,19 @@ type codec struct {
 	buffer   []byte
 	at       int
 	decoding bool
-	// short is set once the input has run out. Later fields decode as zero.
+	// short is set once the buffer has run out. Fields that do not fit stay as they are.
 	short bool
 }
 
-// extend makes room for n more bytes.
-func (c *codec) extend(n int) {
-	if c.decoding {
-		c.short, c.buffer, c.at = true, make([]byte, n), 0
-		return
+// slack is more than the fields between two calls of reserve can take.
+const slack = 512
+
+// reserve makes room to encode n bytes and the fields after them. That keeps field small enough to inline.
+func (c *codec) reserve(n int) {
+	if !c.decoding && c.at+n+slack > len(c.buffer) {
+		c.buffer = slices.Grow(c.buffer[:c.at], n+slack)
+		c.buffer = c.buffer[:cap(c.buffer)]
 	}
-	c.buffer = slices.Grow(c.buffer[:c.at], n)
-	c.buffer = c.buffer[:cap(c.buffer)]
 }
 
 // plain lists the types that travel as they lie in memory, which both ends share the rules of.
@@ -36,7 +37,8 @@ type plain interface {
 func field[T plain](c *codec, v *T) {
 	size := int(unsafe.Sizeof(*v))
 	if c.at+size > len(c.buffer) {
-		c.extend(size)
+		c.short = true
+		return
 	}
 	place := (*T)(unsafe.Pointer(&c.buffer[c.at]))
 	if c.at += size; c.decoding {
@@ -54,7 +56,9 @@ func flags(c *codec, values ...*bool) {
 			bits |= 1 << i
 		}
 	}
-	field(c, &bits)
+	if field(c, &bits); !c.decoding {
+		return
+	}
 	for i, v := range values {
 		*v = bits>>i&1 != 0
 	}
@@ -75,10 +79,7 @@ func (c *codec) length(known int) int {
 // blob decodes into the slice's own storage if that is large enough.
 func blob(c *codec, v *[]byte) {
 	n := c.length(len(*v))
-	if c.at+n > len(c.buffer) {
-		c.extend(n)
-	}
-	if c.decoding {
+	if c.reserve(n); c.decoding {
 		*v = append((*v)[:0], c.buffer[c.at:][:n]...)
 	} else {
 		copy(c.buffer[c.at:], *v)
@@ -97,6 +98,7 @@ func list[T any](c *codec, v *[]T, element func(*codec, *T)) {
 		*v = slices.Grow((*v)[:0], n)[:n]
 	}
 	for i := range *v {
+		c.reserve(0)
 		element(c, &(*v)[i])
 	}
 }

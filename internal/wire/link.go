@@ -54,6 +54,7 @@ type framer struct {
 // begin adds a message to those that the next flush sends. Finish it with seal.
 func (f *framer) begin(k kind) (c *codec, start int) {
 	c, start = &f.encoder, f.encoder.at
+	c.reserve(0)
 	var length uint32
 	field(c, &length)
 	field(c, &k)
@@ -61,6 +62,9 @@ func (f *framer) begin(k kind) (c *codec, start int) {
 }
 
 func (f *framer) seal(start int) {
+	if f.encoder.short {
+		panic("a message has more fields in a row than the slack holds")
+	}
 	frame := f.encoder.buffer[start:f.encoder.at]
 	binary.NativeEndian.PutUint32(frame, uint32(len(frame)-frameHeader))
 }
