@@ -25,12 +25,14 @@ type program struct {
 	module driver.Module
 	// scanned has what the PTX says of each kernel. It has nothing for binary images.
 	scanned map[string]ptxscan.Kernel
-	bounds  map[string]*ptxscan.Bound
+	// kernels has those that were asked for, which every later kernel object shares.
+	kernels map[string]*kernel
 	// prints is set if a kernel may call printf.
 	prints bool
 }
 
 type kernel struct {
+	info  plugins.KernelInfo
 	plain function
 	// withOffset is nil if the kernel has no twin.
 	withOffset *function
@@ -56,7 +58,7 @@ func (b *Backend) BuildProgram(request plugins.Program) (plugins.ProgramInfo, er
 	if err != nil {
 		return plugins.ProgramInfo{}, err
 	}
-	p := &program{device: d, scanned: map[string]ptxscan.Kernel{}, bounds: map[string]*ptxscan.Bound{}}
+	p := &program{device: d, scanned: map[string]ptxscan.Kernel{}, kernels: map[string]*kernel{}}
 	var log string
 	if p.module, log, err = b.driver.ModuleLoad(d.ctx, request.Images, options); err != nil {
 		if isSticky(err) || errors.Is(err, driver.ErrOutOfMemory) {
@@ -139,26 +141,38 @@ func isMissing(err error) bool {
 // CreateKernel implements [plugins.Backend].
 func (b *Backend) CreateKernel(request plugins.Kernel) (plugins.KernelInfo, error) {
 	p := b.programs[request.Program]
-	plain, info, err := p.function(request.Name)
+	k := p.kernels[request.Name]
+	if k == nil {
+		var err error
+		if k, err = p.loadKernel(request.Name); err != nil {
+			return plugins.KernelInfo{}, err
+		}
+		p.kernels[request.Name] = k
+	}
+	b.kernels[request.ID] = k
+	return k.info, nil
+}
+
+func (p *program) loadKernel(name string) (*kernel, error) {
+	plain, info, err := p.function(name)
 	if isMissing(err) {
-		return info, abi.Errorf(abi.ErrInvalidKernelName, "the program has no kernel %q: %v", request.Name, err)
+		return nil, abi.Errorf(abi.ErrInvalidKernelName, "the program has no kernel %q: %v", name, err)
 	}
 	if err != nil {
-		return info, coded(err)
+		return nil, coded(err)
 	}
-	k := &kernel{plain: plain}
-	twin, twinInfo, err := p.function(request.Name + offsetSuffix)
+	k := &kernel{info: info, plain: plain}
+	twin, twinInfo, err := p.function(name + offsetSuffix)
 	if err != nil && !isMissing(err) {
-		return info, coded(err)
+		return nil, coded(err)
 	}
 	if n := len(info.Params); len(twinInfo.Params) == n+1 && twinInfo.Params[n].Size == offsetSize && slices.Equal(twinInfo.Params[:n], info.Params) {
 		twin.paramSize, twin.offsetAt = plain.paramSize, int(twinInfo.Params[n].Offset)
 		k.withOffset = &twin
-		info.TakesOffset = true
-		info.MaxGroupSize = min(info.MaxGroupSize, twinInfo.MaxGroupSize)
+		k.info.TakesOffset = true
+		k.info.MaxGroupSize = min(info.MaxGroupSize, twinInfo.MaxGroupSize)
 	}
-	b.kernels[request.ID] = k
-	return info, nil
+	return k, nil
 }
 
 func (p *program) function(name string) (f function, info plugins.KernelInfo, err error) {
@@ -187,10 +201,7 @@ func (p *program) function(name string) (f function, info plugins.KernelInfo, er
 	f.prints = p.prints && !scanned.Leaf
 	f.staticLocal = info.LocalBytes
 	f.localLimit = d.defaultLocal - min(d.defaultLocal, f.staticLocal)
-	if p.bounds[name] == nil {
-		p.bounds[name] = scanned.Bound(params)
-	}
-	f.bound = p.bounds[name]
+	f.bound = scanned.Bound(params)
 	return f, info, q.err
 }
 
