@@ -80,6 +80,21 @@ func TestAFailingRowDoesNotStopTheOthers(t *testing.T) {
 	}
 }
 
+func TestTheLimitKeepsEarlierPasses(t *testing.T) {
+	s := scriptedSuite(t, "while read job; do echo 2 3 50; done")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	last := row{name: "last", method: method{nanoseconds, func(context.Context, trial) (float64, error) { cancel(); return 7, nil }}}
+	last.job = rounds(1, work("query", "event", 2, 1, 0))
+	var out strings.Builder
+	if s.passes = 3; s.run(ctx, []row{timed("first", last.job, target{}), last}, &out) {
+		t.Error("the run is said to have succeeded")
+	}
+	if text := out.String(); !strings.Contains(text, "| first | 25.0 ns |") || !strings.Contains(text, "pass 2 did not reach") {
+		t.Error(text)
+	}
+}
+
 func TestDigestsNoticeOneOperationFewer(t *testing.T) {
 	for _, r := range allRows() {
 		j := shrunk(r.job)

@@ -170,15 +170,18 @@ func (s *suite) run(ctx context.Context, rows []row, out io.Writer) bool {
 	results := make([][][sideCount]cell, len(rows))
 	for pass := 1; pass <= s.passes; pass++ {
 		for i, r := range rows {
-			if ctx.Err() != nil {
-				s.failures = slices.Insert(s.failures, 0, fmt.Sprintf("%d rows from %s did not run: %v", len(rows)-i, r.name, context.Cause(ctx)))
-				break
+			if ctx.Err() == nil {
+				results[i] = append(results[i], s.measure(ctx, r, digests[i]))
 			}
-			if results[i] = append(results[i], s.measure(ctx, r, digests[i])); pass == s.passes {
+			// Past the limit, a row still shows the passes that it had.
+			if pass == s.passes && len(results[i]) > 0 {
 				fmt.Fprintln(out, r.line(medians(results[i])))
 			}
 		}
 		s.closeWorkers()
+	}
+	if whole := len(results[len(rows)-1]); whole < s.passes {
+		s.failures = slices.Insert(s.failures, 0, fmt.Sprintf("pass %d did not reach its last row: %v", whole+1, context.Cause(ctx)))
 	}
 
 	fmt.Fprintf(out, "\n%d rows in %.0f s, with %d failures.\n", len(rows), time.Since(began).Seconds(), len(s.failures))

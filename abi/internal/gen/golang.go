@@ -146,8 +146,8 @@ func goBindings(w *writer) {
 	}
 }
 
-// dispatch writes the switch that turns wasm arguments into checked Go values
-// and calls the session's method. A count is left out where its list carries it.
+// dispatch writes a handler for each call, which turns wasm arguments into checked
+// Go values and calls the session's method. A count is left out where its list carries it.
 func dispatch(w *writer) {
 	w.line("package session\n\nimport (\n\"github.com/pihost/pihost/abi\"\n\"github.com/pihost/pihost/abi/spec\"\n)")
 	w.line("\nvar handlers = [...]func(*Session, []uint64) error{")
