@@ -1,6 +1,8 @@
 package session
 
 import (
+	"golang.org/x/sys/unix"
+
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/shm"
 	"github.com/pihost/pihost/plugins"
@@ -54,6 +56,11 @@ func (s *Session) newHostSlab(c *context, view abi.GuestPtr, size uint64) (*slab
 	base := placement.Address - abi.USMPtr(view)
 	if placement.Mirrored || c.pins.base != 0 && c.pins.base != base {
 		distrust("it offers a pool of host memory, and placed a slab elsewhere than the others")
+	}
+	if !c.backend.Description.Simulated {
+		// Pinning has made the pages, and one call maps them far sooner than a fault for each.
+		// It stops at a view that is paged, which only leaves the rest to faults.
+		_ = unix.Madvise(s.config.Memory[view:][:size], unix.MADV_POPULATE_READ)
 	}
 	l := &slab{id: request.ID, context: c, size: size, view: view}
 	c.pins.base = base

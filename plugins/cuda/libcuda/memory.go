@@ -5,13 +5,12 @@ import "C"
 
 import (
 	"fmt"
-	"runtime"
-	"slices"
 	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pihost/pihost/internal/spread"
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
@@ -66,7 +65,14 @@ func devicePointer(host unsafe.Pointer) (driver.Ptr, error) {
 // MemHostRegister implements [driver.Memory].
 func (d *Driver) MemHostRegister(ctx driver.Context, pages []byte) (driver.Ptr, error) {
 	d.enter(ctx)
-	populate(pages)
+	// The driver pins pages in rising order, so it needs only a head start.
+	head := min(len(pages), 8*spread.Piece)
+	populate(pages[:head])
+	var populating sync.WaitGroup
+	if head < len(pages) {
+		populating.Go(func() { populate(pages[head:]) })
+	}
+	defer populating.Wait()
 	host := unsafe.Pointer(unsafe.SliceData(pages))
 	const flags = C.CU_MEMHOSTREGISTER_PORTABLE | C.CU_MEMHOSTREGISTER_DEVICEMAP
 	if err := check("cuMemHostRegister", C.call_cuMemHostRegister_v2(host, C.size_t(len(pages)), flags)); err != nil {
@@ -78,15 +84,8 @@ func (d *Driver) MemHostRegister(ctx driver.Context, pages []byte) (driver.Ptr, 
 // populate maps pages that only another process has touched so far. The driver
 // would fault them in one at a time, on one core.
 func populate(pages []byte) {
-	const share = 2 << 20
-	workers := min(runtime.GOMAXPROCS(0), 8)
-	each := (len(pages)/workers/share + 1) * share
-	var group sync.WaitGroup
-	for part := range slices.Chunk(pages, each) {
-		// Where this fails, the driver does the work.
-		group.Go(func() { _ = unix.Madvise(part, unix.MADV_POPULATE_READ) })
-	}
-	group.Wait()
+	// Where this fails, the driver does the work.
+	spread.Over(len(pages), func(from, to int) { _ = unix.Madvise(pages[from:to], unix.MADV_POPULATE_READ) })
 }
 
 // MemHostUnregister implements [driver.Memory].
