@@ -56,6 +56,9 @@ type Host interface {
 	Complete(*Command, error)
 	// Pending returns a command that is not yet complete, and otherwise nil.
 	Pending(CommandID) *Command
+	// Awaited is the latest command that the guest has waited for or asked about.
+	// News of later ones may come some microseconds late, if that saves work.
+	Awaited() CommandID
 	// Warn tells the user something, once for each distinct message.
 	Warn(message string)
 	// Report ends the run with a finding, unless it is a warning.

@@ -33,7 +33,7 @@ type published struct {
 	_       [120]byte
 	sleep   atomic.Uint32
 	_       [124]byte
-	nudges  atomic.Uint64
+	awaited atomic.Uint64
 	_       [120]byte
 }
 
@@ -53,9 +53,9 @@ type End struct {
 	written, read uint64
 	// peerRead is a recent value of peer.read, which spares most writes a cache miss.
 	peerRead uint64
-	// nudges is how many this end has given, and peerNudges how many it has seen.
-	nudges, peerNudges uint64
-	woken              atomic.Bool
+	// awaited is the highest number that this end has passed to Await.
+	awaited uint64
+	woken   atomic.Bool
 	// crowdedUntil is when to try yielding again.
 	crowdedUntil time.Duration
 	// waryYields counts down from the last slow yield.
@@ -85,24 +85,27 @@ func (e *End) Write(p []byte) (int, error) {
 	e.written += uint64(len(p))
 	// The peer's cache still has these lines from the last lap.
 	claim(&e.out[(e.written+claimAhead)%capacity])
-	publish(&e.own.written, e.written)
-	if e.peer.sleep.Load() != awake {
-		wake(&e.peer.sleep)
-	}
+	e.announce(&e.own.written, e.written)
 	return len(p), nil
 }
 
-// Nudge tells a peer that is letting data pile up that this end now waits for it.
-func (e *End) Nudge() {
-	e.nudges++
-	publish(&e.own.nudges, e.nudges)
+// Await tells a peer that lets work pile up how far this end needs it to come.
+// The numbering is the caller's.
+func (e *End) Await(number uint64) {
+	if number > e.awaited {
+		e.awaited = number
+		e.announce(&e.own.awaited, number)
+	}
 }
 
-// Nudged reports whether the peer has called Nudge since the last time.
-func (e *End) Nudged() bool {
-	seen := e.peerNudges
-	e.peerNudges = e.peer.nudges.Load()
-	return seen != e.peerNudges
+// Awaited is the highest number that the peer has passed to Await.
+func (e *End) Awaited() uint64 { return e.peer.awaited.Load() }
+
+func (e *End) announce(word *atomic.Uint64, value uint64) {
+	publish(word, value)
+	if e.peer.sleep.Load() != awake {
+		wake(&e.peer.sleep)
+	}
 }
 
 // Readable reports whether Read has anything to give.

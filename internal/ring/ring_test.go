@@ -104,6 +104,16 @@ func TestWakeBeforeSleepIsKept(t *testing.T) {
 	}
 }
 
+func TestAwaitOnlyRisesAndWakes(t *testing.T) {
+	client, server := pair(t)
+	server.own.sleep.Store(asleepForData)
+	client.Await(7)
+	client.Await(3)
+	if server.Awaited() != 7 || client.Awaited() != 0 || server.own.sleep.Load() != awake {
+		t.Errorf("the server sees %d in state %d, and the client %d", server.Awaited(), server.own.sleep.Load(), client.Awaited())
+	}
+}
+
 func TestImpossiblePositionsAreRefused(t *testing.T) {
 	client, server := pair(t)
 	server.own.written.Store(capacity + 1)

@@ -102,6 +102,7 @@ func (s *Session) queueRetain(q *queue) error { return q.retain() }
 
 func (s *Session) queueRelease(q *queue) error {
 	if q.refs == 1 {
+		s.want(goal{queue: q})
 		for s.look(plugins.LookWait, goal{queue: q}); q.unfinished > q.held; s.look(plugins.LookWait, goal{queue: q}) {
 			s.block()
 		}

@@ -52,6 +52,18 @@ func (g *goal) met() bool {
 	return g.reached == len(g.events) && (g.queue == nil || g.queue.unfinished == 0)
 }
 
+// want tells backends which commands the guest needs news of. That only makes the news come sooner.
+func (s *Session) want(g goal) {
+	if g.queue != nil {
+		g.queue.backend.Await(g.queue.backend.lastID)
+	}
+	for _, e := range slices.Backward(g.events) {
+		if !e.finished() {
+			e.backend.Await(e.id)
+		}
+	}
+}
+
 // look brings the state of a goal up to date. A backend that steps advances only here.
 func (s *Session) look(kind plugins.LookKind, g goal) {
 	for _, b := range s.backends {
@@ -133,6 +145,7 @@ func (s *Session) observe(g goal) error {
 func (s *Session) seenToEnd(e *event) bool { return e.finished() && e.finishedAt < s.looks }
 
 func (s *Session) poll(g goal) error {
+	s.want(g)
 	s.look(plugins.LookPoll, g)
 	return s.observe(g)
 }
@@ -152,6 +165,7 @@ func (s *Session) await(g goal, then func() error) error {
 
 // awaitOr waits for a goal, and returns what conclude makes of the outcome.
 func (s *Session) awaitOr(g goal, conclude func(error) error) error {
+	s.want(g)
 	s.announceWait(g)
 	for {
 		held := s.held

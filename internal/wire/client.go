@@ -25,6 +25,7 @@ type Client struct {
 	onReply func(*codec)
 	// unreported counts the commands that the backend owes, which bounds Completions.
 	unreported uint32
+	lastID     plugins.CommandID
 }
 
 // Completion reports Count commands with consecutive IDs. With an error or
@@ -63,6 +64,7 @@ func must(err error) {
 func (c *Client) Submit(m *Command) {
 	c.journal.commands[m.ID%Window] = m.Caller.entry()
 	c.unreported++
+	c.lastID = m.ID
 	encoder, start := c.begin(kindCommand)
 	command(encoder, m)
 	c.seal(start)
@@ -94,6 +96,7 @@ func (m Method[In, Out]) Call(c *Client, request In) (answer Out, err error) {
 		}
 	}
 	Notice[In]{m.kind, m.in}.Send(c, request)
+	c.Await(c.lastID)
 	wait := c.NewWait()
 	for c.Gather(); c.onReply != nil; c.Gather() {
 		c.Pause(&wait)
@@ -103,10 +106,10 @@ func (m Method[In, Out]) Call(c *Client, request In) (answer Out, err error) {
 }
 
 // NewWait starts a wait for something that the backend owes.
-func (c *Client) NewWait() ring.Wait {
-	c.end.Nudge()
-	return ring.Wait{Pace: c.pace}
-}
+func (c *Client) NewWait() ring.Wait { return ring.Wait{Pace: c.pace} }
+
+// Await tells the backend that the guest wants news of the commands up to id.
+func (c *Client) Await(id plugins.CommandID) { c.end.Await(uint64(id)) }
 
 // Pause waits a little, or until the backend sends something.
 func (c *Client) Pause(w *ring.Wait) { c.end.Pause(w) }

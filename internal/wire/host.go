@@ -64,6 +64,9 @@ func (s *Server) Pending(id plugins.CommandID) *plugins.Command {
 	return nil
 }
 
+// Awaited implements [plugins.Host].
+func (s *Server) Awaited() plugins.CommandID { return plugins.CommandID(s.end.Awaited()) }
+
 // Warn implements [plugins.Host].
 func (s *Server) Warn(message string) {
 	if !s.warned[message] {

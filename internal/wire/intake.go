@@ -19,14 +19,15 @@ type intake struct {
 	// streak counts the commands since the runner last paused or waited.
 	streak int
 	looked time.Time
+	// awaited is how far the runner had waited at the last look.
+	awaited uint64
 }
 
 func (in *intake) due(end *ring.End) bool {
-	if in.streak < streamingFrom {
-		return end.Readable()
+	if awaited := end.Awaited(); awaited != in.awaited {
+		in.streak, in.awaited = 0, awaited
 	}
-	if end.Nudged() {
-		in.streak = 0
+	if in.streak < streamingFrom {
 		return end.Readable()
 	}
 	if time.Since(in.looked) < streamInterval {

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/pihost/pihost/plugins/cuda/driver"
@@ -11,6 +12,8 @@ const (
 	maxChain = 128
 	// From this length on a graph's is a power of two, so that few shapes arise.
 	longGraph = 16
+	// With no more unfinished commands than this, the guest probably waits for each.
+	shallowBacklog = 8
 )
 
 // chain is a run of a stream's commands as launches, in order.
@@ -28,6 +31,8 @@ type link struct {
 	last uint64
 	// guard says that progress must be made known before it starts.
 	guard bool
+	// marks says that the launch writes the stream's word itself.
+	marks bool
 }
 
 // sendChain sends as many of the next commands as make one chain.
@@ -120,6 +125,10 @@ func (b *Backend) sendLinks(s *stream, first int, shape graphShape) bool {
 	if c.links[first].guard && !b.guard(s) {
 		return false
 	}
+	// A graph's own marks run beside the next launch, so they could overwrite a later one.
+	if !shape.marked && s.placed-s.done <= shallowBacklog {
+		c.markTransfers(s, first, shape.launches)
+	}
 	if sent := b.sendGraph(s, first, shape); sent || b.lost != nil {
 		return sent
 	}
@@ -136,7 +145,22 @@ func (b *Backend) sendLinks(s *stream, first int, shape graphShape) bool {
 	return true
 }
 
+// markTransfers has each gather of one block write the word, which saves a call and a step on the device.
+func (c *chain) markTransfers(s *stream, first, count int) {
+	for i := first; i < first+count; i++ {
+		l, op := &c.links[i], &c.launches.Ops[i]
+		if l.marks = op.Function == s.device.helpers.gatherFew && op.Grid[0] == 1; l.marks {
+			params := c.launches.ParamsOf(op)
+			binary.LittleEndian.PutUint64(params, uint64(s.wordAt))
+			binary.LittleEndian.PutUint64(params[8:], l.last)
+		}
+	}
+}
+
 func (b *Backend) advanceLink(s *stream, l link, refusal error) {
+	if l.marks && refusal == nil {
+		s.marked, s.at(l.last).marked = l.last, true
+	}
 	s.at(l.last).load++
 	s.load++
 	b.advance(s, l.last, refusal)

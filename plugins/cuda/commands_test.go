@@ -62,7 +62,7 @@ func TestEventsDoNotWaitForALongCommandAfterThem(t *testing.T) {
 		q, other := r.queue(0), r.queue(0)
 		open, data := r.gate(1), r.allocate(abi.MemDevice, 256)
 		r.kernel("step") // loading it could wait for running kernels
-		// The long launch is the same kernel as the quick ones, and from the second round a node of their graph.
+		// The long launch is the same kernel as the quick ones, and from the third round a node of their graph.
 		for range 4 {
 			closed := r.gate(0)
 			var commands []*plugins.Command
@@ -127,7 +127,9 @@ func TestRunsShareDriverCalls(t *testing.T) {
 			t.Errorf("%s made the calls %v, want %v", name, r.spy.calls, calls)
 		}
 	}
-	want("a lone launch", r.steps(q, data, 1), map[driver.OpKind]int{driver.OpLaunch: 1})
+	for range graphCost {
+		want("a lone launch", r.steps(q, data, 1), map[driver.OpKind]int{driver.OpLaunch: 1})
+	}
 	want("another", r.steps(q, data, 1), map[driver.OpKind]int{driver.OpGraphLaunch: 1})
 	want("a first chain", chain(), map[driver.OpKind]int{driver.OpLaunch: maxChain})
 	want("a second chain", chain(), map[driver.OpKind]int{driver.OpGraphLaunch: 1})
@@ -139,7 +141,7 @@ func TestRunsShareDriverCalls(t *testing.T) {
 		commands[phase].Grid[0] = 2
 		return commands
 	}
-	for _, phase := range []int{0, 1, 0, 1} {
+	for _, phase := range []int{0, 1, 0, 1, 0, 1} {
 		r.run(mixed(phase)...)
 	}
 	want("a sequence that has come before", mixed(0), map[driver.OpKind]int{driver.OpGraphLaunch: 1})
@@ -160,15 +162,16 @@ func TestARefusedLaunchFailsOnlyItsDependents(t *testing.T) {
 		}
 		return nil
 	}
-	// By the third round the refusal hits an update of a graph.
-	for round := range 3 {
+	// In the last round the refusal hits an update of a graph.
+	last := graphCost/8 + 1
+	for round := range last + 1 {
 		clear(data.view)
 		var commands []*plugins.Command
 		for i := range uint64(8) {
 			commands = append(commands, r.launch(q, "step", 1, 32, data.at(4*i, 0).Address, uint32(1), uint32(7)))
 		}
 		after(commands[5], after(commands[4], commands[2]))
-		if round < 2 {
+		if round < last {
 			r.run(commands...)
 			continue
 		}

@@ -110,7 +110,7 @@ func (g *gather) encode(batch *driver.Batch, kernels *helpers) {
 	if count <= gatherFew {
 		function, room = kernels.gatherFew, gatherFew
 	}
-	launchHelper(batch, function, uint32(count))
+	launchHelper(batch, function, uint32(count), 0, 0) // no mark yet
 	copy(addArray(batch, room*gatherItemSize), g.items)
 	g.items, g.reads.spans, g.writes.spans = g.items[:0], g.reads.spans[:0], g.writes.spans[:0]
 }

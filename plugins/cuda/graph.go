@@ -19,6 +19,23 @@ type graphShape struct {
 // maxGraphs bounds the shapes that a stream remembers.
 const maxGraphs = 256
 
+// Making even a small graph takes about as long as graphCost launches. Tests lower it.
+var graphCost = 32
+
+// earned counts a use of a shape, and gives its graph once earlier uses would have paid for it.
+func (s *stream) earned(shape graphShape) *graph {
+	g := s.graphs[shape]
+	if g == nil {
+		g = &graph{}
+		s.graphs[shape] = g
+	}
+	if g.launchesWithout < graphCost {
+		g.launchesWithout += shape.launches
+		return nil
+	}
+	return g
+}
+
 // recurring gives a shape of its own to a sequence of launches that has come
 // before, as in a solver's loop. Changing a node's kernel or grid costs
 // the driver several times as much as changing its arguments.
@@ -36,15 +53,15 @@ func (s *stream) recurring(shape graphShape, launches []driver.Op) graphShape {
 		const prime = 1099511628211
 		own.pattern = ((own.pattern+uint64(op.Function))*prime + uint64(op.Grid[0])<<32 + uint64(op.Grid[1])) * prime
 	}
-	switch {
-	case alike:
+	if alike {
 		return shape
-	case s.graphs[own] != nil:
-		return own
-	case len(s.graphs) >= maxGraphs:
+	}
+	if len(s.graphs) >= maxGraphs && s.graphs[own] == nil {
 		s.dropGraphs(func(old graphShape) bool { return old.pattern != 0 })
 	}
-	s.graphs[own] = &graph{}
+	if s.earned(own) != nil {
+		return own
+	}
 	return shape
 }
 
@@ -55,9 +72,9 @@ func sameButArguments(x, y *driver.Op) bool {
 // graph is a chain of kernel nodes. It serves one stream, since the driver
 // runs the launches of one graph in order.
 type graph struct {
-	// handle is zero until the shape comes a second time: making a graph costs
-	// about as much as launching its kernels one by one.
-	handle driver.Graph
+	// handle is zero until the graph has been earned.
+	handle          driver.Graph
+	launchesWithout int
 	// refused says that the driver would not make or update it.
 	refused bool
 	// nodes is what the nodes hold now.
@@ -68,12 +85,8 @@ type graph struct {
 func (b *Backend) sendGraph(s *stream, first int, shape graphShape) bool {
 	c := &b.chain
 	links := c.links[first:][:shape.launches]
-	g := s.graphs[shape]
-	if g == nil {
-		s.graphs[shape] = &graph{}
-		return false
-	}
-	if g.refused {
+	g := s.earned(shape)
+	if g == nil || g.refused {
 		return false
 	}
 

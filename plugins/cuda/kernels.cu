@@ -39,11 +39,23 @@ INLINE void transfer(u64 dst, u64 source, u32 size, u32 is_fill) {
     for (u32 i = threadIdx.x; i < size; i += blockDim.x) *at<u8>(dst + i) = source >> i % 8 * 8;
 }
 
-// Each block does one transfer. Small parameters launch faster, hence two sizes.
+// show tells the host how far a stream has come, once earlier writes have reached it.
+INLINE void show(u64 word, u64 value) {
+  __nvvm_membar_sys();
+  *at<volatile u32>(word) = value;
+}
+
+KERNEL mark(u64 word, u64 value) { show(word, value); }
+
+// Each block does one transfer. A lone block may be given a word, and is then its own mark.
+// Small parameters launch faster, hence two sizes.
 #define GATHER(name, count)                                          \
-  KERNEL name(Transfers<count> list) {                               \
+  KERNEL name(u64 word, u64 value, Transfers<count> list) {          \
     const Transfer &t = list.item[blockIdx.x];                       \
     transfer(t.dst, t.source, t.size, t.is_fill);                    \
+    if (!word) return;                                               \
+    __syncthreads();                                                 \
+    if (threadIdx.x == 0) show(word, value);                         \
   }
 GATHER(gather_few, 4)
 GATHER(gather_many, 128)
@@ -80,10 +92,4 @@ KERNEL merge(u64 dst, u64 view, u64 twin, u64 size) {
     u8 value = *at<u8>(view + i);
     if (value != *at<u8>(twin + i)) *at<u8>(dst + i) = value;
   }
-}
-
-// mark tells the host how far a stream has come, once earlier writes have reached it.
-KERNEL mark(u64 word, u64 value) {
-  __nvvm_membar_sys();
-  *at<volatile u32>(word) = value;
 }

@@ -240,6 +240,8 @@ func (s *scenario) round() {
 }
 
 func TestRandomGraphsMatchTheModel(t *testing.T) {
+	defer func(usual int) { graphCost = usual }(graphCost)
+	graphCost = 1 // or few random shapes would come often enough
 	onBoth(t, func(t *testing.T, machine string) {
 		rounds := 4
 		if machine == gpu {

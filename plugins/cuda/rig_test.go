@@ -47,6 +47,7 @@ type rig struct {
 	pending  map[plugins.CommandID]*plugins.Command
 	results  map[plugins.CommandID]error
 	doomed   map[plugins.CommandID]bool
+	awaited  plugins.CommandID
 	warnings []string
 	// completed, if set, hears of each command that succeeds.
 	completed func(*plugins.Command)
@@ -153,6 +154,7 @@ func (r *rig) Complete(cmd *plugins.Command, err error) {
 }
 
 func (r *rig) Pending(id plugins.CommandID) *plugins.Command { return r.pending[id] }
+func (r *rig) Awaited() plugins.CommandID                    { return r.awaited }
 func (r *rig) Warn(message string)                           { r.warnings = append(r.warnings, message) }
 func (r *rig) Report(finding plugins.Finding)                { r.Error(finding.Message) }
 func (r *rig) GuestMemory() []byte                           { return r.guest }
@@ -259,7 +261,7 @@ func (r *rig) wait(commands ...*plugins.Command) (err error) {
 	r.Helper()
 	deadline := time.Now().Add(30 * time.Second)
 	for _, cmd := range commands {
-		for r.pending[cmd.ID] != nil {
+		for r.awaited = max(r.awaited, cmd.ID); r.pending[cmd.ID] != nil; {
 			if time.Now().After(deadline) {
 				r.Fatalf("command %d does not complete", cmd.ID)
 			}

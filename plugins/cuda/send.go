@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"time"
+
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
@@ -10,6 +12,10 @@ const (
 	maxLoad = 512
 	// A stream with this many commands under way is busy enough for the next ones to wait for a full graph.
 	busyBacklog = 64
+	// maxUnmarked is few enough that an idle stream never looks busy.
+	maxUnmarked = busyBacklog / 2
+	// markDelay is how long after a stream's last command its end is marked, if nobody asks.
+	markDelay = 20 * time.Microsecond
 )
 
 // sendDue sends what should not wait, and makes sure that its end will show.
@@ -19,9 +25,27 @@ func (b *Backend) sendDue() {
 		if b.chaining && s.sent-s.done >= busyBacklog {
 			upTo -= (s.placed - s.sent) % maxChain
 		}
-		b.send(s, upTo)
-		b.mark(s)
+		before := s.sent
+		if b.send(s, upTo); s.unmarked() > 0 && !b.markCanWait(s, s.sent > before) {
+			b.mark(s)
+		}
 	}
+}
+
+// markCanWait spares a mark while nothing needs it and more commands may follow.
+// One costs the sender and the device nearly as much as a launch.
+func (b *Backend) markCanWait(s *stream, justSent bool) bool {
+	if !b.chaining || len(b.stalled) > 0 || s.sent < s.placed || s.unmarked() >= maxUnmarked {
+		return false
+	}
+	if oldest := s.at(s.sent - s.unmarked() + 1).cmd; oldest == nil || oldest.ID <= b.host.Awaited() {
+		return false
+	}
+	now := time.Since(b.opened)
+	if justSent {
+		s.markAt = now + markDelay
+	}
+	return now < s.markAt
 }
 
 // send gives a stream's commands up to a number to the driver. It reports false
@@ -133,7 +157,7 @@ func (b *Backend) submitOrder(s *stream) bool {
 
 // mark has the word show the end of what was sent.
 func (b *Backend) mark(s *stream) {
-	if s.sent <= max(s.marked, s.done) || b.lost != nil {
+	if s.unmarked() == 0 || b.lost != nil {
 		return
 	}
 	e := s.at(s.sent)

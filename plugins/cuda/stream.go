@@ -3,6 +3,7 @@ package cuda
 import (
 	"slices"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/pihost/pihost/plugins"
@@ -25,6 +26,8 @@ type stream struct {
 	// The commands up to done are complete, those up to marked will show in the
 	// word, and those up to sent are with the driver: done, marked <= sent <= placed.
 	done, marked, sent, placed uint64
+	// markAt is when a mark that has been put off is due, as time since the backend opened.
+	markAt time.Duration
 	// placedSlow is the latest command that independent ones should not be put
 	// behind, and sentLong the latest long one that was sent.
 	placedSlow, sentLong uint64
@@ -115,6 +118,9 @@ func (s *stream) push() *entry {
 	s.placed++
 	return s.at(s.placed)
 }
+
+// unmarked counts the latest sent commands, whose end the word will not show.
+func (s *stream) unmarked() uint64 { return s.sent - max(s.marked, s.done) }
 
 // reached is the latest command whose end the word shows.
 func (s *stream) reached() uint64 {

@@ -112,6 +112,7 @@ func (r *rig) Complete(c *plugins.Command, err error) {
 }
 
 func (r *rig) Pending(id plugins.CommandID) *plugins.Command { return r.pending[id] }
+func (r *rig) Awaited() plugins.CommandID                    { return 0 }
 func (r *rig) Warn(string)                                   {}
 func (r *rig) Report(finding plugins.Finding)                { r.findings = append(r.findings, finding) }
 func (r *rig) GuestMemory() []byte                           { return r.guest }

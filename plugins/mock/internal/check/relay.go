@@ -45,6 +45,8 @@ func (r *relay) Begin(*plugins.Command) {}
 
 func (r *relay) Complete(_ *plugins.Command, err error) { r.pending, r.err = false, err }
 
+func (r *relay) Awaited() plugins.CommandID { return r.command.ID }
+
 func (r *relay) Pending(id plugins.CommandID) *plugins.Command {
 	if r.pending && id == r.command.ID {
 		return &r.command
