@@ -3,6 +3,7 @@ package mirror
 import (
 	"bytes"
 
+	"github.com/pihost/pihost/internal/spread"
 	"github.com/pihost/pihost/plugins"
 )
 
@@ -12,11 +13,12 @@ const compareBlock = 4 << 10
 // storeChanges stores what differs between a part of an allocation and its twin.
 func (v *Views) storeChanges(a *allocation, t plugins.Transfer) error {
 	view, twin := bytesOf(v.guest, t), bytesOf(v.twin, t)
+	same := samePieces(view, twin)
 	for at := uint64(0); at < t.Size; {
 		// Changes less than a chunk apart go together, which is cheaper than asking twice.
 		var first, end uint64
 		for ; at < t.Size && (end == 0 || at < end+chunkSize); at += compareBlock {
-			if stop := min(at+compareBlock, t.Size); !bytes.Equal(view[at:stop], twin[at:stop]) {
+			if stop := min(at+compareBlock, t.Size); (same == nil || !same[at/spread.Piece]) && !bytes.Equal(view[at:stop], twin[at:stop]) {
 				if end == 0 {
 					first = at
 				}
@@ -35,6 +37,16 @@ func (v *Views) storeChanges(a *allocation, t plugins.Transfer) error {
 	return nil
 }
 
+// samePieces says which pieces of a large view match its twin. It is nil for a small one.
+func samePieces(view, twin []byte) []bool {
+	if len(view) <= spread.Piece {
+		return nil
+	}
+	same := make([]bool, len(view)/spread.Piece+1)
+	spread.Over(len(view), func(from, to int) { same[from/spread.Piece] = bytes.Equal(view[from:to], twin[from:to]) })
+	return same
+}
+
 // reload brings a compared allocation up to date, keeping what the guest wrote.
 func (v *Views) reload(a *allocation) error {
 	if err := v.storeChanges(a, a.Transfer); err != nil {
@@ -45,4 +57,11 @@ func (v *Views) reload(a *allocation) error {
 	return a.mirror.Load(a.Transfer)
 }
 
-func (v *Views) copyToTwin(t plugins.Transfer) { copy(bytesOf(v.twin, t), bytesOf(v.guest, t)) }
+func (v *Views) copyToTwin(t plugins.Transfer) {
+	view, twin := bytesOf(v.guest, t), bytesOf(v.twin, t)
+	if len(view) <= spread.Piece {
+		copy(twin, view)
+		return
+	}
+	spread.Over(len(view), func(from, to int) { copy(twin[from:to], view[from:to]) })
+}
