@@ -74,17 +74,15 @@ func (k *Kernel) scanBody(tokens *tokenizer) {
 	start := tokens.rest
 	k.Leaf = true
 	for depth := 1; depth > 0; {
-		token := tokens.next()
-		switch opcode, _, _ := bytes.Cut(token, []byte(".")); string(opcode) {
-		case "{":
-			depth++
-		case "}":
-			depth--
-		case "call":
-			k.Leaf = false
-		}
-		if token == nil {
+		switch token := tokens.next(); {
+		case token == nil:
 			return
+		case token[0] == '{':
+			depth++
+		case token[0] == '}':
+			depth--
+		case string(token) == "call" || bytes.HasPrefix(token, []byte("call.")):
+			k.Leaf = false
 		}
 	}
 	k.body = start[:len(start)-len(tokens.rest)]
@@ -92,5 +90,5 @@ func (k *Kernel) scanBody(tokens *tokenizer) {
 
 // isName reports whether a token names a register, a variable or a label.
 func isName(token string) bool {
-	return isWordByte(token[0]) && token[0] != '.' && (token[0] < '0' || token[0] > '9')
+	return isWordByte[token[0]] && token[0] != '.' && (token[0] < '0' || token[0] > '9')
 }

@@ -9,29 +9,32 @@ func (t *tokenizer) skipLine() { _, t.rest, _ = bytes.Cut(t.rest, []byte("\n")) 
 
 // next gives nil at the end.
 func (t *tokenizer) next() []byte {
-	for len(t.rest) > 0 {
-		switch first := t.rest[0]; {
+	for rest := t.rest; len(rest) > 0; {
+		switch first := rest[0]; {
 		case first <= ' ':
-			t.rest = t.rest[1:]
+			rest = rest[1:]
 		case first == '"':
-			_, t.rest, _ = bytes.Cut(t.rest[1:], []byte(`"`))
-		case bytes.HasPrefix(t.rest, []byte("//")):
-			t.skipLine()
-		case bytes.HasPrefix(t.rest, []byte("/*")):
-			_, t.rest, _ = bytes.Cut(t.rest[2:], []byte("*/"))
+			_, rest, _ = bytes.Cut(rest[1:], []byte(`"`))
+		case first == '/' && bytes.HasPrefix(rest, []byte("//")):
+			_, rest, _ = bytes.Cut(rest, []byte("\n"))
+		case first == '/' && bytes.HasPrefix(rest, []byte("/*")):
+			_, rest, _ = bytes.Cut(rest[2:], []byte("*/"))
 		default:
 			n := 1
-			for isWordByte(first) && n < len(t.rest) && isWordByte(t.rest[n]) {
+			for isWordByte[first] && n < len(rest) && isWordByte[rest[n]] {
 				n++
 			}
-			token := t.rest[:n]
-			t.rest = t.rest[n:]
-			return token
+			t.rest = rest[n:]
+			return rest[:n]
 		}
 	}
+	t.rest = nil
 	return nil
 }
 
-func isWordByte(c byte) bool {
-	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c == '%' || c == '.'
-}
+var isWordByte = func() (table [256]bool) {
+	for c := range table {
+		table[c] = 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c == '%' || c == '.'
+	}
+	return table
+}()
