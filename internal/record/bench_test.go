@@ -13,10 +13,24 @@ import (
 
 var uncheckedManaged = guesttest.Target{Name: "mock-unchecked", Options: plugins.Options{Shared: plugins.SharedManaged}}
 
+func TestEveryLaunchOfALongRunIsRecorded(t *testing.T) {
+	t.Parallel()
+	out, recording := record(t, guesttest.Unchecked, launchingGuest(t), host.Config{Args: []string{"launches", "device", "4096"}})
+	out.MustSucceed(t)
+	if n := strings.Count(recording, "EnqueueKernelLaunch("); n != 100_000 {
+		t.Errorf("%d launches are recorded:\n%.2000s", n, recording)
+	}
+}
+
+// launchingGuest is also used by a test, since only then does bench/bundle take it to a GPU.
+func launchingGuest(t testing.TB) []byte {
+	return guesttest.C(t, "internal/record/testdata/launches.c")
+}
+
 // BenchmarkOverhead times whole runs of a launch-bound guest, with and without a recording, in turns.
 // It reports the best of each, and their ratio.
 func BenchmarkOverhead(b *testing.B) {
-	module := guesttest.C(b, "internal/record/testdata/launches.c")
+	module := launchingGuest(b)
 	// The first two use every view in place. The others mirror one of 1 MiB or more.
 	for _, target := range []guesttest.Target{guesttest.Checking, uncheckedManaged, guesttest.Unchecked, guesttest.GPU} {
 		for _, arguments := range []string{
