@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,16 +145,9 @@ func (b *backend) assign(ctx context.Context, stdout *os.File, request control.A
 	if err := shm.SendFiles(b.lifeline, stdout); err != nil {
 		return err
 	}
-	// Not a deadline, which gRPC would pass on for the backend to report in its own words.
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer time.AfterFunc(patience, func() {
-		cancel(fmt.Errorf("it has not answered in %v (--%s)", patience, limits.SilenceFlag))
-	}).Stop()
-	if err := b.service.Assign(ctx, request); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	return nil
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it has not answered in %v (--%s)", patience, limits.SilenceFlag))
+	defer cancel()
+	return b.service.Assign(ctx, request)
 }
 
 // stop returns once the process has been reaped and its output read.

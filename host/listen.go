@@ -78,7 +78,6 @@ func (r *run) serveFaults(ctx context.Context) {
 			return fmt.Errorf("there is no backend %d", index)
 		}
 		b := r.machine.backends[index]
-		// Not a deadline: gRPC sends that to the backend, whose refusal can come first and look like a death.
 		patience := time.AfterFunc(r.config.Limits.Silence, func() { r.end(&backendDeath{b, "hung while it moved a page of shared memory"}) })
 		defer patience.Stop()
 		err := b.service.Load(ctx, t)

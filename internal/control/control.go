@@ -3,6 +3,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -135,8 +136,12 @@ func call[Out any](ctx context.Context, c *Client, name string, request any) (an
 		return answer, err
 	}
 	var message wrapperspb.BytesValue
-	if err := c.conn.Invoke(ctx, "/"+serviceName+"/"+name, wrapperspb.Bytes(encoded), &message); err != nil {
-		return answer, err
+	// gRPC would pass a deadline on, and the backend could report it as a failure before ctx has ended.
+	undated, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	if err := c.conn.Invoke(undated, "/"+serviceName+"/"+name, wrapperspb.Bytes(encoded), &message); err != nil {
+		return answer, cmp.Or(context.Cause(ctx), err)
 	}
 	err = json.Unmarshal(message.Value, &answer)
 	return answer, err
