@@ -14,8 +14,8 @@ const Piece = 2 << 20
 // mostWorkers is enough to reach the speed of memory.
 const mostWorkers = 8
 
-// Over calls do for each piece of size bytes, starting them in rising order,
-// and returns when all have ended. It never waits for a core that is busy elsewhere.
+// Over calls do for each piece of size bytes, and returns when all have ended.
+// It never waits for a core that is busy elsewhere.
 func Over(size int, do func(from, to int)) {
 	pieces := (size + Piece - 1) / Piece
 	var taken atomic.Int64

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"fmt"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -65,14 +64,7 @@ func devicePointer(host unsafe.Pointer) (driver.Ptr, error) {
 // MemHostRegister implements [driver.Memory].
 func (d *Driver) MemHostRegister(ctx driver.Context, pages []byte) (driver.Ptr, error) {
 	d.enter(ctx)
-	// The driver pins pages in rising order, so it needs only a head start.
-	head := min(len(pages), 8*spread.Piece)
-	populate(pages[:head])
-	var populating sync.WaitGroup
-	if head < len(pages) {
-		populating.Go(func() { populate(pages[head:]) })
-	}
-	defer populating.Wait()
+	populate(pages)
 	host := unsafe.Pointer(unsafe.SliceData(pages))
 	const flags = C.CU_MEMHOSTREGISTER_PORTABLE | C.CU_MEMHOSTREGISTER_DEVICEMAP
 	if err := check("cuMemHostRegister", C.call_cuMemHostRegister_v2(host, C.size_t(len(pages)), flags)); err != nil {
@@ -82,7 +74,8 @@ func (d *Driver) MemHostRegister(ctx driver.Context, pages []byte) (driver.Ptr, 
 }
 
 // populate maps pages that only another process has touched so far. The driver
-// would fault them in one at a time, on one core.
+// would fault them in one at a time, on one core. It must end before the driver
+// begins: side by side, the two often take twice as long.
 func populate(pages []byte) {
 	// Where this fails, the driver does the work.
 	spread.Over(len(pages), func(from, to int) { _ = unix.Madvise(pages[from:to], unix.MADV_POPULATE_READ) })
