@@ -83,7 +83,6 @@ type backend struct {
 	Backend
 	index int
 
-	lastID   plugins.CommandID
 	inFlight [wire.Window]*event
 	pending  int
 	// failures counts those that it has reported, and acknowledged those of them that the guest knows of.

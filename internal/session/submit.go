@@ -158,10 +158,9 @@ func (s *Session) send(e *event, w *work, waits []*event) {
 			s.waitIDs = append(s.waitIDs, other.id)
 		}
 	}
-	for b.lastID++; b.inFlight[b.lastID%wire.Window] != nil; {
-		b.lastID++
+	for e.id = b.LastID() + 1; b.inFlight[e.id%wire.Window] != nil; {
+		e.id++
 	}
-	e.id = b.lastID
 	b.inFlight[e.id%wire.Window] = e
 	b.pending++
 	m.ID, m.Queue, m.Wait, m.Origin.Event = e.id, e.queue.id, s.waitIDs, abi.Event(e.handle)

@@ -55,7 +55,7 @@ func (g *goal) met() bool {
 // want tells backends which commands the guest needs news of. That only makes the news come sooner.
 func (s *Session) want(g goal) {
 	if g.queue != nil {
-		g.queue.backend.Await(g.queue.backend.lastID)
+		g.queue.backend.Await(g.queue.backend.LastID())
 	}
 	for _, e := range slices.Backward(g.events) {
 		if !e.finished() {

@@ -71,6 +71,9 @@ func (c *Client) Submit(m *Command) {
 	must(c.flush(c.gather))
 }
 
+// LastID is that of the latest command submitted, or zero.
+func (c *Client) LastID() plugins.CommandID { return c.lastID }
+
 // Unwatch says that nothing can wait for a command by itself any more. It rides
 // with the next message, since it is only an opportunity.
 func (c *Client) Unwatch(id plugins.CommandID) {
