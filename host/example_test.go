@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/pihost/pihost/host"
-	"github.com/pihost/pihost/plugins"
 )
 
 // A module is a .wasm file's bytes or, as here, a program in the text form.
@@ -35,7 +34,7 @@ func ExampleRun() {
 // With Check, the mock finds what hardware would let pass.
 func ExampleRun_findings() {
 	overrun := []byte("pi 1\np = piextUSMSharedAlloc(8)\nwrite(p, u32(1, 2))\npiEnqueueKernelLaunch(add, 3, args=[p, 2])\n")
-	result, err := host.Run(context.Background(), overrun, host.Config{Backends: []string{host.Mock}, Options: plugins.Options{Check: true}})
+	result, err := host.Run(context.Background(), overrun, host.Config{Backends: []string{host.Mock}, Check: true})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -47,7 +47,7 @@ func (p *parser) element(verb Verb, param *Param) Value {
 	return ref
 }
 
-var pointerParam = &Param{Param: spec.Param{Type: pointerType}, Shape: IsPointer}
+var pointerParam = &Param{Type: pointerType, Shape: IsPointer}
 
 // ref reads a handle or pointer. A raw number comes back as an offset from no name.
 func (p *parser) ref(param *Param) Ref {

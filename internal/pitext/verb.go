@@ -113,7 +113,7 @@ var verbs = sync.OnceValue(func() *verbTable {
 		}
 	}
 	own := func(name string, t *spec.Type, required bool) Param {
-		return Param{Param: spec.Param{Name: name, Type: t}, Index: -1, Shape: shapeOf(t), Required: required}
+		return Param{Name: name, Type: t, Index: -1, Shape: shapeOf(t), Required: required}
 	}
 	ptr, data, size := own("ptr", pointerType, true), own("data", bytesType, true), own("size", sizeType, true)
 	add(Buffer, "buffer", size, own("at", &spec.Type{Class: spec.Address, Size: 4}, false))
@@ -165,7 +165,7 @@ func callParams(call *spec.Call) (params []Param) {
 		}
 		params = append(params, p)
 		if raw.Name == "local_size" {
-			params = append(params, Param{Param: spec.Param{Name: KernelArgs, Type: bytesType}, Index: -1, Shape: IsKernelArg, Many: true})
+			params = append(params, Param{Name: KernelArgs, Type: bytesType, Index: -1, Shape: IsKernelArg, Many: true})
 		}
 	}
 	return params
@@ -210,7 +210,7 @@ var answers = sync.OnceValue(func() map[answerKey]*Param {
 			name, _, _ := strings.Cut(key.Doc, ":")
 			name, _, many := strings.Cut(name, "[")
 			if t := types[name]; t != nil {
-				all[answerKey{e, key.Number}] = &Param{Param: spec.Param{Type: t}, Shape: shapeOf(t), Many: many && t.Class != spec.Text}
+				all[answerKey{e, key.Number}] = &Param{Type: t, Shape: shapeOf(t), Many: many && t.Class != spec.Text}
 			}
 		}
 	}

@@ -1,6 +1,6 @@
 package ptx
 
-import "github.com/tidwall/btree"
+import "github.com/tidwall/btree/v2"
 
 func (r *Region) holds(address uint64) bool { return address-r.Base < uint64(len(r.Bytes)) }
 
@@ -12,19 +12,16 @@ type regions struct {
 
 const fewRegions = 8
 
-func (known *regions) find(address uint64) (found *Region) {
+func (known *regions) find(address uint64) *Region {
 	for _, r := range known.few {
 		if r.holds(address) {
 			return r
 		}
 	}
-	known.rest.Descend(address, func(_ uint64, r *Region) bool {
-		if r.holds(address) {
-			found = r
-		}
-		return false
-	})
-	return found
+	if _, r, found := known.rest.SeekPrev(address + 1); found && r.holds(address) {
+		return r
+	}
+	return nil
 }
 
 func (known *regions) add(r *Region) {

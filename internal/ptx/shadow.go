@@ -4,7 +4,7 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 )
 
 const (
@@ -151,10 +151,7 @@ func (s *Shadow) changePage(page uint64, mark func(*pageBits)) {
 
 // runFrom finds the first run that ends at a page or later. If there is none, end is 0.
 func (s *Shadow) runFrom(page uint64) (first, end uint64) {
-	s.whole.Ascend(page, func(runEnd, runFirst uint64) bool {
-		first, end = runFirst, runEnd
-		return false
-	})
+	end, first, _ = s.whole.Seek(page)
 	return first, end
 }
 

@@ -1,13 +1,14 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
 	"slices"
 	"time"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/pihost/pihost/abi"
@@ -29,7 +30,7 @@ type memories struct {
 	// unwatched must be compared at each call, and escaped have had a pointer to them stored.
 	fresh, unwatched, escaped, mirrored []*region
 	// stored has the places at which pointers have been written.
-	stored *btree.BTreeG[storedPointer]
+	stored *btree.Table[storedPointer]
 
 	// buffers are ranges of ordinary memory. They may overlap, so they share one twin.
 	buffers    map[span]*region
@@ -99,9 +100,9 @@ func (m *memories) open() (err error) {
 	m.lowest, m.highest, m.credit = math.MaxUint64, math.MaxUint64, firstCredit
 	m.patience, m.fetchCredit, m.bufferCredit = mostPatience, firstFetchCredit, firstCredit
 	m.buffers, m.targets = map[span]*region{}, map[uint64][]*region{}
-	m.stored = btree.NewBTreeGOptions(func(a, b storedPointer) bool {
-		return a.value < b.value || a.value == b.value && a.at < b.at
-	}, btree.Options{NoLocks: true})
+	m.stored = btree.NewTableOptions(btree.TableOptions[storedPointer]{Compare: func(a, b storedPointer) int {
+		return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.at, b.at))
+	}})
 	if m.bufferTwin, err = unix.Mmap(-1, 0, shm.GuestSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE); err != nil {
 		return fmt.Errorf("reserving memory for the recording: %w", err)
 	}
@@ -109,11 +110,8 @@ func (m *memories) open() (err error) {
 }
 
 // below returns the entry with the highest key that is not above the given one.
-func below(tree *btree.Map[uint64, *allocation], key uint64) (found *allocation) {
-	tree.Descend(key, func(_ uint64, a *allocation) bool {
-		found = a
-		return false
-	})
+func below(tree *btree.Map[uint64, *allocation], key uint64) *allocation {
+	_, found, _ := tree.SeekPrev(key + 1)
 	return found
 }
 
@@ -217,15 +215,7 @@ func (r *Recorder) allocated(c *call, name string) {
 // renamePointers writes again the stored pointers into a place that a new
 // allocation has taken. The guest can point them at it without changing a bit.
 func (r *Recorder) renamePointers(a *allocation) {
-	var old []storedPointer
-	r.stored.Ascend(storedPointer{value: a.address}, func(p storedPointer) bool {
-		if p.value-a.address < a.size {
-			old = append(old, p)
-		}
-		return p.value-a.address < a.size
-	})
-	for _, p := range old {
-		r.stored.Delete(p)
+	for p := range r.stored.Drain(storedPointer{value: a.address}, storedPointer{value: a.address + a.size}).All() {
 		if word := (span{p.at - p.region.at, p.at - p.region.at + 8}); !p.region.freed && r.holds(p.region, word, p.value) {
 			r.state(pitext.Write, p.region, word, "")
 		}

@@ -28,7 +28,7 @@ const Folder = "sdk"
 
 const (
 	goModule  = "github.com/pihost/pihost"
-	goVersion = "1.26.0"
+	goVersion = "1.27.0"
 )
 
 // GoMod is the go.mod of a guest whose copy of the SDK is at a path that is already quoted, if it needs to be.

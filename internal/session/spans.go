@@ -1,6 +1,10 @@
 package session
 
-import "github.com/tidwall/btree"
+import (
+	"slices"
+
+	"github.com/tidwall/btree/v2"
+)
 
 // youngSpans is how many ranges are quicker to scan than to keep in a tree.
 const youngSpans = 32
@@ -98,18 +102,13 @@ func (s *spans[T]) overlap(start, size uint64) (T, bool) {
 }
 
 func (s *spans[T]) overlapInTree(start, size uint64) (value T, found bool) {
-	if s.byEnd.Len() == 0 || start+1 == 0 {
+	_, above, found := s.byEnd.SeekNext(start)
+	if !found || above.start > start && above.start-start >= size {
 		return value, false
 	}
-	s.byEnd.Ascend(start+1, func(_ uint64, above span[T]) bool {
-		if found = above.start <= start || above.start-start < size; found {
-			value = above.value
-			s.remember(above)
-		}
-		return false
-	})
-	return value, found
+	s.remember(above)
+	return above.value, true
 }
 
 // all is in no particular order.
-func (s *spans[T]) all() []span[T] { return append(s.byEnd.Values(), s.young...) }
+func (s *spans[T]) all() []span[T] { return slices.AppendSeq(slices.Clone(s.young), s.byEnd.Values()) }

@@ -35,8 +35,8 @@ func (c Compiler) Version(ctx context.Context) string {
 
 // FindGo finds the go command.
 func FindGo(ctx context.Context) (Compiler, error) {
-	const oldest = "go1.26"
-	missing := &MissingError{"go is not on PATH", "Go 1.26 or later, from go.dev/dl"}
+	const oldest = "go1.27"
+	missing := &MissingError{"go is not on PATH", "Go 1.27 or later, from go.dev/dl"}
 	for _, path := range installed("go") {
 		// A release that does not parse is a development build.
 		release, _, _ := strings.Cut(Compiler{Path: path}.Version(ctx), " ")

@@ -27,7 +27,7 @@ type parser struct {
 
 // Parse reads one source, up to any NUL byte. The error is an *[Error].
 func Parse(text []byte) (module *Module, err error) {
-	p := &parser{lexer: lexer{line: 1}, inlinedAt: map[column]Place{}}
+	p := &parser{line: 1, inlinedAt: map[column]Place{}}
 	defer func() {
 		switch refusal := recover().(type) {
 		case nil:

@@ -3,7 +3,7 @@ package sim
 import (
 	"sync"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/pihost/pihost/internal/ptx"
 	"github.com/pihost/pihost/plugins/cuda/driver"
@@ -67,11 +67,8 @@ type addressSpace struct {
 }
 
 // below returns the last mapping that starts at or before an address.
-func (s *addressSpace) below(address driver.Ptr) (found *mapping) {
-	s.mappings.Descend(address, func(_ driver.Ptr, m *mapping) bool {
-		found = m
-		return false
-	})
+func (s *addressSpace) below(address driver.Ptr) *mapping {
+	_, found, _ := s.mappings.SeekPrev(address + 1)
 	return found
 }
 

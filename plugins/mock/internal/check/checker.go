@@ -7,7 +7,7 @@
 package check
 
 import (
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/pihost/pihost/plugins"
 	"github.com/pihost/pihost/plugins/mock/sim"

@@ -84,10 +84,9 @@ func (k *Checker) watchForKernel(c *command) {
 	m := &k.memory
 	affordable := m.viewPages <= k.credit-watchReserve/2
 	if affordable && (m.viewPages <= watchAllUpTo || k.excludesHost(c)) {
-		m.views.Scan(func(_ uint64, a *allocation) bool {
+		for a := range m.views.Values() {
 			buy(a, 0)
-			return true
-		})
+		}
 		return
 	}
 	for data := c.task.order.Data; len(data) >= 8; data = data[8:] {

@@ -3,7 +3,7 @@ package check
 import (
 	"slices"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/pihost/pihost/internal/ptx"
 	"github.com/pihost/pihost/plugins"
@@ -57,15 +57,15 @@ type history struct {
 func (h *history) overlapping(a *allocation, s span) []*segment {
 	h.found = h.found[:0]
 	if tree := h.segments[a]; tree != nil {
-		if last, _, _ := tree.Max(); last <= s.start { // as for most of a command with more parts than are kept
+		if last, _, _ := tree.Back(); last <= s.start { // as for most of a command with more parts than are kept
 			return nil
 		}
-		tree.Ascend(s.start+1, func(_ uint64, seg *segment) bool {
-			if seg.start < s.end {
-				h.found = append(h.found, seg)
+		for _, seg := range tree.Ascend(s.start + 1) {
+			if seg.start >= s.end {
+				break
 			}
-			return seg.end < s.end
-		})
+			h.found = append(h.found, seg)
+		}
 	}
 	return h.found
 }
@@ -180,10 +180,9 @@ func (h *history) sweep(next plugins.CommandID) {
 	if h.count > rememberedSegments {
 		ages := make([]plugins.CommandID, 0, h.count)
 		for _, tree := range h.segments {
-			tree.Scan(func(_ uint64, seg *segment) bool {
+			for _, seg := range tree.All() {
 				ages = append(ages, newest(seg))
-				return true
-			})
+			}
 		}
 		slices.Sort(ages)
 		cutoff = ages[len(ages)-rememberedSegments/2]
@@ -191,12 +190,11 @@ func (h *history) sweep(next plugins.CommandID) {
 	h.count = 0
 	for a, tree := range h.segments {
 		kept := new(btree.Map[uint64, *segment])
-		tree.Scan(func(end uint64, seg *segment) bool {
+		for end, seg := range tree.All() {
 			if newest(seg) > cutoff {
-				kept.Load(end, seg)
+				kept.PushBack(end, seg)
 			}
-			return true
-		})
+		}
 		h.count += kept.Len()
 		if h.segments[a] = kept; kept.Len() == 0 {
 			delete(h.segments, a)

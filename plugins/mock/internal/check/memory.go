@@ -3,7 +3,7 @@ package check
 import (
 	"fmt"
 
-	"github.com/tidwall/btree"
+	"github.com/tidwall/btree/v2"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/internal/ptx"
@@ -106,14 +106,11 @@ func (m *memory) place(size, alignment uint64) uint64 {
 }
 
 // near returns the guest's allocation whose bytes or red zones hold an address, or nil.
-func (m *memory) near(address uint64) (found *allocation) {
-	m.byBase.Descend(address+redZone/2, func(_ uint64, a *allocation) bool {
-		if address < a.base+a.size+redZone/2 {
-			found = a
-		}
-		return false
-	})
-	return found
+func (m *memory) near(address uint64) *allocation {
+	if _, a, found := m.byBase.SeekPrev(address + redZone/2 + 1); found && address < a.base+a.size+redZone/2 {
+		return a
+	}
+	return nil
 }
 
 // driverAddress translates an address that the host has checked.
