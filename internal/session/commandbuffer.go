@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pihost/pihost/abi"
+	"github.com/pihost/pihost/plugins"
 )
 
 // commandBuffer is replayed into a queue command by command, so every backend
@@ -137,48 +138,63 @@ func (s *Session) enqueueCommandBuffer(b *commandBuffer, q *queue, waits []*even
 	if err != nil {
 		return err
 	}
-	// On an in-order queue the order is implied, which lets the backend batch freely.
-	explicit := !q.inOrder()
-	submit := func(e *event, w work, waits []*event) *event {
-		if e == nil {
-			e, _ = s.newEvent(q, false)
-		}
-		e.kept = true
-		s.submit(e, &w, waits)
-		return e
+	marker := func() *work {
+		w := s.newWork(plugins.OpMarker, abi.CommandExtCommandBuffer)
+		w.Watched = true
+		return w
 	}
-	marker := work{kind: abi.CommandExtCommandBuffer}
-	marker.Watched = true
-	begin := submit(nil, marker, waits)
-
-	events := make([]*event, len(b.nodes))
-	followed := make([]bool, len(b.nodes))
-	var after []*event
-	for i, n := range b.nodes {
-		if after = after[:0]; explicit {
-			for _, point := range n.after {
-				after, followed[point] = append(after, events[point]), true
-			}
-			if len(after) == 0 {
-				after = append(after, begin)
-			}
-		}
-		w := *n.work
-		w.Watched = explicit
-		events[i] = submit(nil, w, after)
-	}
-	after = append(after[:0], begin)
-	for i, e := range events {
-		if explicit && !followed[i] {
-			after = append(after, e)
-		}
-	}
-	end.extras().startedBy = begin
-	b.lastRun = submit(end, marker, after)
+	begin, _ := s.newEvent(q, false)
+	begin.kept, end.kept, end.extras().startedBy, b.lastRun = true, true, begin, end
+	opening := marker()
+	opening.more = true
+	s.submit(begin, opening, waits)
+	last := s.submitNodes(b, q, begin)
+	s.submit(end, marker(), last)
 	if err := s.driverAnswer(end); err != nil {
 		s.withdraw(end)
 		return err
 	}
 	set(out, abi.Event(end.handle))
 	return nil
+}
+
+// replayBatch is how many of a buffer's commands cross to the backend together. Fixed
+// batches let it reuse its graphs, and small ones start the device early.
+const replayBatch = 16
+
+// submitNodes submits a buffer's commands, and gives those that its end must wait for.
+func (s *Session) submitNodes(b *commandBuffer, q *queue, begin *event) []*event {
+	submit := func(i int, after []*event) *event {
+		e, _ := s.newEvent(q, false)
+		e.kept = !q.inOrder()
+		s.work = *b.nodes[i].work
+		s.work.Watched, s.work.more = e.kept, (i+1)%replayBatch != 0
+		s.submit(e, &s.work, after)
+		return e
+	}
+	last := []*event{begin}
+	if q.inOrder() { // the order is implied, which lets the backend batch freely
+		for i := range b.nodes {
+			submit(i, nil)
+		}
+		return last
+	}
+	events, followed := make([]*event, len(b.nodes)), make([]bool, len(b.nodes))
+	var after []*event
+	for i, n := range b.nodes {
+		after = after[:0]
+		for _, point := range n.after {
+			after, followed[point] = append(after, events[point]), true
+		}
+		if len(after) == 0 {
+			after = append(after, begin)
+		}
+		events[i] = submit(i, after)
+	}
+	for i, e := range events {
+		if !followed[i] {
+			last = append(last, e)
+		}
+	}
+	return last
 }

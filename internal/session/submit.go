@@ -164,6 +164,6 @@ func (s *Session) send(e *event, w *work, waits []*event) {
 	b.inFlight[e.id%wire.Window] = e
 	b.pending++
 	m.ID, m.Queue, m.Wait, m.Origin.Event = e.id, e.queue.id, s.waitIDs, abi.Event(e.handle)
-	b.Submit(m)
+	b.Submit(m, w.more)
 	s.advance(e, abi.EventRunning)
 }

@@ -17,6 +17,8 @@ type work struct {
 	touches    []*allocation
 	ends       [2]*allocation
 	kernelName string
+	// more says that the same call sends another command, which this one may wait for.
+	more bool
 }
 
 // newWork's result is valid until the next one.
@@ -34,6 +36,7 @@ func (w *work) touch(dst, src *allocation) {
 // clone shares nothing with the guest's memory or a kernel's arguments.
 func (w *work) clone() *work {
 	clone := *w
+	clone.more = false
 	clone.Data, clone.touches = slices.Clone(w.Data), slices.Clone(w.touches)
 	for _, a := range w.ends {
 		if a != nil {

@@ -60,15 +60,16 @@ func must(err error) {
 	}
 }
 
-// Submit sends a command, whose slot must be free.
-func (c *Client) Submit(m *Command) {
+// Submit sends a command, whose slot must be free. With more, it waits for the next message or pause.
+func (c *Client) Submit(m *Command, more bool) {
 	c.journal.commands[m.ID%Window] = m.Caller.entry()
 	c.unreported++
 	c.lastID = m.ID
 	encoder, start := c.begin(kindCommand)
 	command(encoder, m)
-	c.seal(start)
-	must(c.flush(c.gather))
+	if c.seal(start); !more {
+		must(c.flush(c.gather))
+	}
 }
 
 // LastID is that of the latest command submitted, or zero.
@@ -115,7 +116,13 @@ func (c *Client) NewWait() ring.Wait { return ring.Wait{Pace: c.pace} }
 func (c *Client) Await(id plugins.CommandID) { c.end.Await(uint64(id)) }
 
 // Pause waits a little, or until the backend sends something.
-func (c *Client) Pause(w *ring.Wait) { c.end.Pause(w) }
+func (c *Client) Pause(w *ring.Wait) {
+	if c.encoder.at > 0 {
+		must(c.flush(c.gather))
+		return
+	}
+	c.end.Pause(w)
+}
 
 // Gather takes in what the backend has sent, and reports whether anything awaits reading.
 func (c *Client) Gather() bool {

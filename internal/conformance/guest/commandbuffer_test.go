@@ -31,6 +31,29 @@ func TestCommandBufferRunsManyTimes(test *testing.T) {
 	}
 }
 
+// The longest has more commands than a backend is given at once.
+func TestCommandBufferOfManyCommands(test *testing.T) {
+	begin(test)
+	for _, length := range []uint32{0, 16, 37, 6500} {
+		b, s := newRecording(), alloc[uint32](inHost, 1)
+		step, want := kernel("affine", s, uint32(3), uint32(0)), uint32(1)
+		s.View()[0] = want
+		var last []abi.SyncPoint
+		for i := range length {
+			check(pi.SetArg(step, 2, i))
+			last = []abi.SyncPoint{must(b.Launch(step, pi.Items(1), last...))}
+		}
+		check(b.Finalize())
+		for _, flags := range []abi.QueueFlags{0, outOfOrder} {
+			await(newQueue(flags).Run(b))
+			for i := range length {
+				want = 3*want + i
+			}
+			is(s.View()[0], want)
+		}
+	}
+}
+
 func TestCommandBufferKeepsItsPlaceInTheQueue(test *testing.T) {
 	begin(test)
 	q, b, start, s := newQueue(0), must(context.NewCommandBuffer(device)), gate(), alloc[uint32](inHost, 1)
