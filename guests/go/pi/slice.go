@@ -3,7 +3,6 @@
 package pi
 
 import (
-	"fmt"
 	"math"
 	"math/bits"
 	"reflect"
@@ -50,21 +49,18 @@ func (s Slice[T]) At(i int) abi.USMPtr { return s.Slice(i, i+1).ptr }
 
 // Slice returns the elements from low up to high. It panics if they are out of range.
 func (s Slice[T]) Slice(low, high int) Slice[T] {
-	if uint64(high) > uint64(s.Len()) || uint64(low) > uint64(high) {
-		panic(boundsError(low, high, s.Len()))
-	}
-	offset := uint64(low) * sizeOf[T]()
-	s.ptr += abi.USMPtr(offset)
-	s.size = uint64(high-low) * sizeOf[T]()
+	// This is kept small enough to inline, since calls are slow in Go's wasm.
+	element := uint64(unsafe.Sizeof(*(*T)(nil)))
+	s.size = element * uint64(len(indexes[: 0 : s.size/max(element, 1)][low:high]))
+	s.ptr += abi.USMPtr(uint64(low) * element)
 	if s.view != nil && s.size != 0 { // a pointer past the end would be into another object
-		s.view = unsafe.Add(s.view, offset)
+		s.view = unsafe.Add(s.view, uint64(low)*element)
 	}
 	return s
 }
 
-func boundsError(low, high, length int) string {
-	return fmt.Sprintf("pi: slice bounds [%d:%d] out of range with length %d", low, high, length)
-}
+// indexes takes no memory. Slicing it checks bounds as Go does.
+var indexes [math.MaxInt]struct{}
 
 // View returns host or shared memory as a Go slice, with no copy, and nil for
 // device memory. It is good until Close.
