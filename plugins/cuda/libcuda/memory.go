@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/pihost/pihost/internal/spread"
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
 
@@ -64,21 +63,13 @@ func devicePointer(host unsafe.Pointer) (driver.Ptr, error) {
 // MemHostRegister implements [driver.Memory].
 func (d *Driver) MemHostRegister(ctx driver.Context, pages []byte) (driver.Ptr, error) {
 	d.enter(ctx)
-	populate(pages)
+	defer populate(pages)()
 	host := unsafe.Pointer(unsafe.SliceData(pages))
 	const flags = C.CU_MEMHOSTREGISTER_PORTABLE | C.CU_MEMHOSTREGISTER_DEVICEMAP
 	if err := check("cuMemHostRegister", C.call_cuMemHostRegister_v2(host, C.size_t(len(pages)), flags)); err != nil {
 		return 0, err
 	}
 	return devicePointer(host)
-}
-
-// populate maps pages that only another process has touched so far. The driver
-// would fault them in one at a time, on one core. It must end before the driver
-// begins: side by side, the two often take twice as long.
-func populate(pages []byte) {
-	// Where this fails, the driver does the work.
-	spread.Over(len(pages), func(from, to int) { _ = unix.Madvise(pages[from:to], unix.MADV_POPULATE_READ) })
 }
 
 // MemHostUnregister implements [driver.Memory].
