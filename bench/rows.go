@@ -68,7 +68,7 @@ func coreRows() []row {
 	const big = 256 * mib
 	bigCopy := func(from, to job.Memory) job.Job { return rounds(5, copies("plain", 1, big, from, to)) }
 	firstCopy := func(name string, from, to job.Memory) row {
-		return row{name: name, job: rounds(3, copies("first", 1, big, from, to)), target: faster(1), method: inNewProcess}
+		return row{name: name, job: rounds(1, copies("plain", 1, big, from, to)), target: faster(1), method: inNewProcess}
 	}
 	return []row{
 		timed("launch", launches("plain", 4000, 256), faster(2.5)),

@@ -106,14 +106,11 @@ void run_replay(const job *j) {
 
 void run_copy(const job *j) {
   enum { SHIFT = 256 };
-  bool blocking = has_mode(j, "blocking"), rows = has_mode(j, "rows"), first = has_mode(j, "first");
+  bool blocking = has_mode(j, "blocking"), rows = has_mode(j, "rows");
   size_t bytes = (size_t)j->count * j->size, source_bytes = bytes + SHIFT * j->rounds;
   queue q = queue_create(IN_ORDER);
   memory from = buffer_create(j->from, source_bytes, 1), to = buffer_create(j->to, bytes, 2);
   for (uint32_t round = 0; round < j->rounds; round++) {
-    // The old buffer is kept, or the allocator would hand out the same pages again.
-    if (first && round > 0 && j->from == HEAP) from = buffer_create(HEAP, source_bytes, 1);
-    if (first && round > 0 && j->to == HEAP) to = buffer_create(HEAP, bytes, 2);
     address source = from.at + SHIFT * round;
     start_round();
     for (size_t at = 0; at < bytes; at += j->size) {

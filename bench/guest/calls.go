@@ -4,7 +4,6 @@ package main
 
 import (
 	"log"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -192,16 +191,7 @@ func (w *worker) copy() {
 	sourceSize := size + job.CopyShift*w.Rounds
 	q, from, to := w.newQueue(0), w.newBuffer(w.From, sourceSize, 1), w.newBuffer(w.To, size, 2)
 	rows, blocking := w.Mode == "rows", w.Mode == "blocking"
-	var old []buffer // kept, or the allocator would hand out the same pages again
 	for round := range w.Rounds {
-		if w.Mode == "first" && round > 0 {
-			old = append(old, from, to)
-			if w.From == job.Heap {
-				from = w.newBuffer(job.Heap, sourceSize, 1)
-			} else {
-				to = w.newBuffer(job.Heap, size, 2)
-			}
-		}
 		w.startRound()
 		for at := uint32(0); at < size; at += w.Size {
 			dst, src := to.part(at, w.Size), from.part(job.CopyShift*round+at, w.Size)
@@ -218,7 +208,6 @@ func (w *worker) copy() {
 		w.endRound(q)
 		w.absorbRound(round, to)
 	}
-	runtime.KeepAlive(old)
 	closeAll(from, to)
 	closeAll(q)
 }

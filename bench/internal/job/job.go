@@ -17,7 +17,7 @@ import (
 //	          turns); mixed (three kernels, one to four times Size); chain, spread and barrier (on an
 //	          out-of-order queue); wait, poll, profile; prefetch, advise; new-kernel, new-queue, new-program
 //	replay    a recording of Param launches over Size words, with a wait after each replay
-//	copy      Size bytes From To. Modes: plain; blocking; rows (2D, pitch Param); first (new heap memory each round)
+//	copy      Size bytes From To. Modes: plain; blocking; rows (2D, pitch Param)
 //	fill      Size bytes in To, with a pattern of Param bytes. Modes: plain; reuse (cycle through 1024 places)
 //	alloc     free and allocate in To, with sizes from Size up through Param doublings
 //	query     Modes: pointer, event, device
