@@ -56,6 +56,11 @@ func (m Module) Programs(dir string) error {
 	if err := m.worker("gcc", filepath.Join(dir, Native), "bench/c/side_driver.c", "-ldl"); err != nil {
 		return err
 	}
+	return m.CWorker(dir)
+}
+
+// CWorker builds the C guest alone.
+func (m Module) CWorker(dir string) error {
 	clang, err := exec.LookPath("clang-19")
 	if err != nil {
 		clang = "clang"
