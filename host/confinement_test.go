@@ -72,6 +72,7 @@ func tryToEscape(o orders) (successes []string) {
 }
 
 func TestBackendIsConfined(t *testing.T) {
+	cache := t.TempDir()
 	for _, unconfined := range []bool{false, true} {
 		folder := t.TempDir()
 		for _, name := range []string{"secret", "long", "spare"} {
@@ -88,7 +89,7 @@ func TestBackendIsConfined(t *testing.T) {
 		defer socket.Close()
 
 		config := rogueConfig(t, orders{Stage: "queue", Deed: "escape", Folder: folder, Listener: listener.Addr().String()}, "fill", "1")
-		config.Unconfined, config.CacheDir = unconfined, t.TempDir()
+		config.Unconfined, config.CacheDir = unconfined, cache
 		result, err := host.Run(t.Context(), probe(t), config)
 		if err != nil && strings.Contains(err.Error(), "cannot confine") {
 			t.Skip(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/pihost/pihost/host"
+	"github.com/pihost/pihost/internal/cachedir"
 	"github.com/pihost/pihost/internal/guesttest"
 )
 
@@ -31,7 +32,8 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cache := t.TempDir()
+	// Scripts have no home. A new cache would compile the Go guests again, for most of a minute under -race.
+	cache := cachedir.Root("")
 	type testKey struct{}
 	build := func(compile func(testing.TB, string) []byte) func(*testscript.TestScript, bool, []string) {
 		return func(ts *testscript.TestScript, _ bool, args []string) {

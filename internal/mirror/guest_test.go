@@ -53,7 +53,11 @@ func TestNoWriteIsLostOnOtherSystems(t *testing.T) {
 			onSystems(t, func(t *testing.T) { play(t, target, host.Config{}, losing...) }, systems...)
 		})
 	}
-	on(guesttest.Unchecked, oneCore, ordinaryUser, refused)
+	if testing.Short() { // another user must compile the guest again
+		on(guesttest.Unchecked, oneCore, refused)
+	} else {
+		on(guesttest.Unchecked, oneCore, ordinaryUser, refused)
+	}
 	on(guesttest.GPU, oneCore, refused)
 }
 
