@@ -1,5 +1,5 @@
-// Pgo writes cmd/pihost/default.pgo, the profile by which the compiler inlines the path of a
-// guest's call. It runs the benchmark's C worker on the mock. See CONTRIBUTING.md.
+// Pgo writes cmd/pihost/default.pgo, the profile by which the compiler inlines a guest's start
+// and the path of its calls. It runs the benchmark's workers. See CONTRIBUTING.md.
 package main
 
 import (
@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/pprof/profile"
 	"github.com/google/renameio/v2"
+	"github.com/tetratelabs/wazero"
 
 	"github.com/pihost/pihost/bench/internal/build"
 	"github.com/pihost/pihost/bench/internal/job"
@@ -65,10 +66,10 @@ func profileForever() {
 }
 
 func run() error {
-	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o777), root.CWorker(scratch)); err != nil {
+	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o777), root.Guests(scratch)); err != nil {
 		return err
 	}
-	if err := work(); err != nil {
+	if err := errors.Join(load(), work()); err != nil {
 		return err
 	}
 	merged, err := merge()
@@ -105,6 +106,20 @@ func merge() (*profile.Profile, error) {
 		parts = append(parts, part)
 	}
 	return profile.Merge(parts)
+}
+
+// load does what a runner does at its start, which is over too soon to profile there.
+func load() error {
+	guest, err := os.ReadFile(filepath.Join(scratch, build.GoGuest))
+	ctx := context.Background()
+	for i := 0; i < 2*repeats && err == nil; i++ {
+		var cache wazero.CompilationCache
+		if cache, err = wazero.NewCompilationCacheWithDir(scratch); err == nil {
+			_, err = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(cache)).CompileModule(ctx, guest)
+			err = errors.Join(err, cache.Close(ctx))
+		}
+	}
+	return err
 }
 
 func work() error {

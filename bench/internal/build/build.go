@@ -50,17 +50,17 @@ func (m Module) Programs(dir string) error {
 	if err := m.Go(nil, "build", dir+"/", "./cmd/..."); err != nil {
 		return err
 	}
-	if err := m.Go([]string{"GOOS=wasip1", "GOARCH=wasm"}, "build", filepath.Join(dir, GoGuest), "./bench/guest"); err != nil {
-		return err
-	}
 	if err := m.worker("gcc", filepath.Join(dir, Native), "bench/c/side_driver.c", "-ldl"); err != nil {
 		return err
 	}
-	return m.CWorker(dir)
+	return m.Guests(dir)
 }
 
-// CWorker builds the C guest alone.
-func (m Module) CWorker(dir string) error {
+// Guests builds only the workers that run under pihost.
+func (m Module) Guests(dir string) error {
+	if err := m.Go([]string{"GOOS=wasip1", "GOARCH=wasm"}, "build", filepath.Join(dir, GoGuest), "./bench/guest"); err != nil {
+		return err
+	}
 	clang, err := exec.LookPath("clang-19")
 	if err != nil {
 		clang = "clang"
