@@ -73,7 +73,7 @@ func (target Target) Backend(t testing.TB) string {
 var buildCUDABackend = sync.OnceValues(func() (string, error) {
 	const name = "pihost-backend-cuda"
 	return cached(name, func(w workspace, out string) error {
-		_, err := w.run(nil, "go", "build", "-buildvcs=false", "-pgo=off", "-o", out, "./cmd/"+name)
+		_, err := w.run(nil, "go", "build", "-buildvcs=false", "-o", out, "./cmd/"+name)
 		return err
 	})
 })

@@ -27,7 +27,7 @@ var buildPrograms = sync.OnceValue(func() (err error) {
 	if programs, err = os.MkdirTemp("", "pihost-ur"); err != nil {
 		return err
 	}
-	if said, err := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", "-o", programs, "../../cmd/pihost", "../../cmd/pihost-backend-ur").CombinedOutput(); err != nil {
+	if said, err := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "../../cmd/pihost", "../../cmd/pihost-backend-ur").CombinedOutput(); err != nil {
 		return errors.New(string(said))
 	}
 	return nil
