@@ -140,8 +140,8 @@ func work() error {
 	result, err := host.Run(context.Background(), guest, host.Config{
 		Backends: []string{host.Mock}, Unconfined: true, Stdin: strings.NewReader(input), Stderr: os.Stderr,
 	})
-	if err == nil && (result.Verdict != host.Exited || result.ExitCode != 0) {
-		err = fmt.Errorf("the worker ended with status %d: %s", result.ExitCode, result.Message)
+	if err == nil && result.Status() != 0 {
+		err = fmt.Errorf("the worker ended with status %d: %s", result.Status(), result.Message)
 	}
 	return err
 }
