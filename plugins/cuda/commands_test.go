@@ -153,6 +153,39 @@ func TestRunsShareDriverCalls(t *testing.T) {
 	want("a wide fill", []*plugins.Command{wide}, map[driver.OpKind]int{driver.OpLaunch: 1})
 }
 
+func TestRunsThatRepeatTheirArgumentsNeedNoUpdates(t *testing.T) {
+	onBoth(t, func(t *testing.T, machine string) {
+		r := newRig(t, machine, plugins.Options{})
+		q, data := r.queue(0), r.allocate(abi.MemHost, 256)
+		clear(data.view)
+		var want uint32
+		run := func(first uint32) (updates int) {
+			var commands []*plugins.Command
+			for i := range uint32(longGraph) {
+				commands = append(commands, r.launch(q, "step", 1, 32, data.Address, uint32(1), first+i))
+				want = 3*want + first + i
+			}
+			clear(r.spy.calls)
+			if r.run(commands...); data.word(0) != want {
+				t.Fatalf("the run from %d left %d, want %d", first, data.word(0), want)
+			}
+			return r.spy.calls[driver.OpGraphSetNode]
+		}
+		for range 20 {
+			run(100)
+			run(200)
+		}
+		if updates := run(100) + run(200); updates != 0 {
+			t.Errorf("two runs that had come before took %d updates", updates)
+		}
+		for first := range uint32(2 * maxGraphs) {
+			if updates := run(1000 + first); updates != longGraph {
+				t.Fatalf("a run with new arguments took %d updates, want %d", updates, longGraph)
+			}
+		}
+	})
+}
+
 func TestARefusedLaunchFailsOnlyItsDependents(t *testing.T) {
 	r := newRig(t, "h100-linux", plugins.Options{})
 	q, data := r.queue(abi.QueueOutOfOrderExecModeEnable), r.allocate(abi.MemHost, 1024)

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"bytes"
+	"hash/maphash"
 
 	"github.com/pihost/pihost/plugins/cuda/driver"
 )
@@ -12,7 +13,7 @@ type graphShape struct {
 	// marked puts a mark kernel between every two launches. Marking only where
 	// it is needed would make too many shapes for any to be reused.
 	marked bool
-	// pattern, unless zero, keeps the graph for one sequence of kernels and sizes.
+	// pattern, unless zero, keeps the graph for one sequence of kernels and sizes, or of arguments too.
 	pattern uint64
 }
 
@@ -21,6 +22,9 @@ const maxGraphs = 256
 
 // Making even a small graph takes about as long as graphCost launches. Tests lower it.
 var graphCost = 32
+
+// Each node adds as much to the making of a graph as nodeCost updates take.
+const nodeCost = 6
 
 // earned counts a use of a shape, and gives its graph once earlier uses would have paid for it.
 func (s *stream) earned(shape graphShape) *graph {
@@ -49,20 +53,55 @@ func (s *stream) recurring(shape graphShape, launches []driver.Op) graphShape {
 	for i := range launches[:own.launches] {
 		op := &launches[i]
 		alike = alike && sameButArguments(op, &launches[0])
-		// A collision costs only time.
-		const prime = 1099511628211
-		own.pattern = ((own.pattern+uint64(op.Function))*prime + uint64(op.Grid[0])<<32 + uint64(op.Grid[1])) * prime
+		own.pattern = extendPattern(own.pattern, op)
 	}
 	if alike {
 		return shape
 	}
-	if len(s.graphs) >= maxGraphs && s.graphs[own] == nil {
-		s.dropGraphs(func(old graphShape) bool { return old.pattern != 0 })
-	}
-	if s.earned(own) != nil {
+	if s.makeRoomFor(own); s.earned(own) != nil {
 		return own
 	}
 	return shape
+}
+
+// extendPattern hashes in a launch's kernel and size. A collision costs only time.
+func extendPattern(pattern uint64, op *driver.Op) uint64 {
+	const prime = 1099511628211
+	return ((pattern+uint64(op.Function))*prime + uint64(op.Grid[0])<<32 + uint64(op.Grid[1])) * prime
+}
+
+func (s *stream) makeRoomFor(shape graphShape) {
+	if len(s.graphs) >= maxGraphs && s.graphs[shape] == nil {
+		s.dropGraphs(func(old graphShape) bool { return old.pattern != 0 })
+	}
+}
+
+var argumentSeed = maphash.MakeSeed()
+
+// repeated gives a graph of their own to launches that keep coming with the same arguments, as a
+// command buffer's do, once updating another for them has cost as much as making it. Until then it gives nil.
+func (s *stream) repeated(shape graphShape, chain *driver.Batch, first, updates int) *graph {
+	// Longer runs keep the device busy while their nodes are updated.
+	if updates == 0 || shape.launches > 2*longGraph {
+		return nil
+	}
+	for i := range shape.launches {
+		op := &chain.Ops[first+i]
+		shape.pattern = extendPattern(shape.pattern+maphash.Bytes(argumentSeed, chain.ParamsOf(op)), op)
+	}
+	if g := s.graphs[shape]; g != nil {
+		return g
+	}
+	if len(s.updatesSpent) >= maxGraphs {
+		clear(s.updatesSpent)
+	}
+	if s.updatesSpent[shape.pattern] += updates; s.updatesSpent[shape.pattern] < graphCost+nodeCost*shape.launches {
+		return nil
+	}
+	delete(s.updatesSpent, shape.pattern)
+	s.makeRoomFor(shape)
+	s.graphs[shape] = &graph{}
+	return s.graphs[shape]
 }
 
 func sameButArguments(x, y *driver.Op) bool {
@@ -102,6 +141,10 @@ func (b *Backend) sendGraph(s *stream, first int, shape graphShape) bool {
 		}
 		c.copyLaunch(nodes, first+i)
 	}
+	if own := s.repeated(shape, &c.launches, first, b.encodeUpdates(g, nodes)); own != nil && !own.refused {
+		g = own
+		b.encodeUpdates(g, nodes)
+	}
 	if err := b.launchGraph(s, g, nodes); err != nil {
 		if isSticky(err) {
 			b.loseDevices(err)
@@ -120,13 +163,9 @@ func (b *Backend) sendGraph(s *stream, first int, shape graphShape) bool {
 	return true
 }
 
-// launchGraph runs a graph with the given nodes, updating only those that changed.
-func (b *Backend) launchGraph(s *stream, g *graph, nodes *driver.Batch) (err error) {
-	if g.handle == 0 {
-		if g.handle, err = b.driver.GraphInstantiate(s.device.ctx, nodes); err != nil {
-			return err
-		}
-	}
+// encodeUpdates fills b.batch with the calls that give a graph these nodes, and counts them.
+func (b *Backend) encodeUpdates(g *graph, nodes *driver.Batch) int {
+	b.batch.Reset()
 	for i := range g.nodes.Ops {
 		old, op := &g.nodes.Ops[i], &nodes.Ops[i]
 		if sameButArguments(old, op) && bytes.Equal(g.nodes.ParamsOf(old), nodes.ParamsOf(op)) {
@@ -135,6 +174,16 @@ func (b *Backend) launchGraph(s *stream, g *graph, nodes *driver.Batch) (err err
 		b.batch.Ops = append(b.batch.Ops, *op)
 		update := &b.batch.Ops[len(b.batch.Ops)-1]
 		update.Kind, update.Graph, update.Value = driver.OpGraphSetNode, g.handle, uint32(i)
+	}
+	return len(b.batch.Ops)
+}
+
+// launchGraph makes the updates in b.batch, or else the graph, and runs it.
+func (b *Backend) launchGraph(s *stream, g *graph, nodes *driver.Batch) (err error) {
+	if g.handle == 0 {
+		if g.handle, err = b.driver.GraphInstantiate(s.device.ctx, nodes); err != nil {
+			return err
+		}
 	}
 	b.batch.Params = append(b.batch.Params, nodes.Params...)
 	b.batch.Ops = append(b.batch.Ops, driver.Op{Kind: driver.OpGraphLaunch, Graph: g.handle})

@@ -46,6 +46,8 @@ type stream struct {
 	// taker took the stream when it was idle, and lastUser placed its latest command.
 	taker, lastUser *queue
 	graphs          map[graphShape]*graph
+	// updatesSpent counts the node updates made for each pattern of arguments that has no graph.
+	updatesSpent map[uint64]int
 }
 
 // position is a command's place. The zero value is one that has ended.
@@ -142,7 +144,8 @@ func (d *device) takeStream(priority int) (*stream, error) {
 			return nil, err
 		}
 	}
-	s := &stream{device: d, priority: priority, word: (*atomic.Uint32)(unsafe.Pointer(&d.words[0])), wordAt: d.wordsAt, graphs: map[graphShape]*graph{}}
+	s := &stream{device: d, priority: priority, word: (*atomic.Uint32)(unsafe.Pointer(&d.words[0])), wordAt: d.wordsAt,
+		graphs: map[graphShape]*graph{}, updatesSpent: map[uint64]int{}}
 	if s.handle, err = d.driver.StreamCreate(d.ctx, priority); err != nil {
 		return nil, err
 	}
