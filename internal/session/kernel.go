@@ -67,6 +67,26 @@ func (k *kernel) unload() {
 	}
 }
 
+// holdCode gives a kernel of a built target, which the caller must drop.
+func (s *Session) holdCode(b *backend, t *programTarget, name string) (*kernelCode, error) {
+	if code := t.build.codes[name]; code != nil {
+		code.hold()
+		return code, nil
+	}
+	id := s.newObjectID()
+	info, err := wire.CreateKernel.Call(b.Client, plugins.Kernel{ID: id, Program: t.build.id, Name: name})
+	if err != nil {
+		return nil, err
+	}
+	code := &kernelCode{lifetime: child(&t.build.lifetime, b, id), KernelInfo: info, id: id, device: t.device}
+	// A verbatim backend keeps arguments in its kernel, so it needs one for each of the guest's.
+	if !b.verbatim() {
+		code.hold()
+		t.build.codes[name] = code
+	}
+	return code, nil
+}
+
 func (s *Session) kernelCreate(p *program, name string, out *abi.Kernel) error {
 	targets, err := p.built()
 	if err := first(err, s.handles.room()); err != nil {
@@ -74,11 +94,10 @@ func (s *Session) kernelCreate(p *program, name string, out *abi.Kernel) error {
 	}
 	k := &kernel{name: name, program: p}
 	for _, t := range targets {
-		id := s.newObjectID()
-		info, err := wire.CreateKernel.Call(p.backend.Client, plugins.Kernel{ID: id, Program: t.build.id, Name: name})
+		code, err := s.holdCode(p.backend, t, name)
 		if err == nil {
-			k.codes = append(k.codes, &kernelCode{lifetime: child(&t.build.lifetime, p.backend, id), KernelInfo: info, id: id, device: t.device})
-			if !slices.Equal(info.Params, k.codes[0].Params) {
+			k.codes = append(k.codes, code)
+			if !slices.Equal(code.Params, k.codes[0].Params) {
 				err = abi.Errorf(abi.ErrInvalidKernel, "%v has other parameters on %v than on %v", k, t.device, k.codes[0].device)
 			}
 		}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ type build struct {
 	id      plugins.ObjectID
 	kernels []string
 	globals map[string]plugins.Global
+	// codes holds the kernels that were asked for, by name, so that asking again costs no round trip.
+	codes map[string]*kernelCode
 }
 
 func (t *programTarget) size() (size uint64) {
@@ -43,6 +46,9 @@ func (t *programTarget) size() (size uint64) {
 
 func (t *programTarget) unload() {
 	if t.build != nil {
+		for _, name := range slices.Sorted(maps.Keys(t.build.codes)) {
+			t.build.codes[name].drop()
+		}
 		t.build.drop()
 		t.build = nil
 	}
@@ -167,7 +173,8 @@ func (s *Session) buildTargets(c *context, targets []*programTarget, options str
 			return err
 		}
 		t.status, t.log = abi.BuildStatusSuccess, info.Log
-		t.build = &build{lifetime: child(&c.lifetime, c.backend, id), id: id, kernels: info.Kernels, globals: map[string]plugins.Global{}}
+		t.build = &build{lifetime: child(&c.lifetime, c.backend, id), id: id, kernels: info.Kernels,
+			globals: map[string]plugins.Global{}, codes: map[string]*kernelCode{}}
 	}
 	return nil
 }

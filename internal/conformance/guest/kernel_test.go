@@ -152,6 +152,28 @@ func TestGlobalVariables(test *testing.T) {
 	refused(failure(pi.WriteGlobal(q, p, "chair", 0, got)), abi.ErrInvalidValue, "piextEnqueueDeviceGlobalVariableWrite", "chair")
 }
 
+func TestKernelsOfOneName(test *testing.T) {
+	begin(test)
+	q, p, out := newQueue(0), own(context.Build(pi.PTX(kernelsPTX))), alloc[uint32](inHost, 2)
+	closed, first, second := must(p.Kernel("iota")), own(p.Kernel("iota")), own(p.Kernel("iota"))
+	check(closed.Close())
+	check(first.SetArgs(out.Slice(0, 1), uint32(5)))
+	refused(failure(q.Launch(second, pi.Items(1))), abi.ErrInvalidKernelArgs, "piEnqueueKernelLaunch", "iota")
+	check(second.SetArgs(out.Slice(1, 2), uint32(6)))
+	launch(q, first, 1)
+	check(launch(q, second, 1).Wait())
+	equal(out.View(), []uint32{5, 6})
+
+	// Each build has variables of its own, and a kernel stays with the build that it came from.
+	old := own(p.Kernel("double_table"))
+	check(p.Build("--maxrregcount=64"))
+	launch(q, old, 8)
+	launch(q, old, 8)
+	launch(q, own(p.Kernel("double_table")), 8)
+	await(pi.ReadGlobal(q, out, p, "table", 0))
+	equal(out.View(), []uint32{20, 22})
+}
+
 func TestBadPTX(test *testing.T) {
 	begin(test)
 	p := own(context.NewProgram(ptx(".visible .entry broken() {\n\tfrobnicate.u32;\n}\n")))
