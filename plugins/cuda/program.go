@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pihost/pihost/abi"
 	"github.com/pihost/pihost/plugins"
@@ -59,6 +60,10 @@ func (b *Backend) BuildProgram(request plugins.Program) (plugins.ProgramInfo, er
 		return plugins.ProgramInfo{}, err
 	}
 	p := &program{device: d, scanned: map[string]ptxscan.Kernel{}, kernels: map[string]*kernel{}}
+	// Reading the PTX takes about as long as loading a module that the driver has cached.
+	var scanning sync.WaitGroup
+	scanning.Go(func() { p.scan(request.Images) })
+	defer scanning.Wait()
 	var log string
 	if p.module, log, err = b.driver.ModuleLoad(d.ctx, request.Images, options); err != nil {
 		if isSticky(err) || errors.Is(err, driver.ErrOutOfMemory) {
@@ -71,7 +76,14 @@ func (b *Backend) BuildProgram(request plugins.Program) (plugins.ProgramInfo, er
 		b.releaseProgram(p)
 		return plugins.ProgramInfo{}, coded(err)
 	}
-	for _, image := range request.Images {
+	b.programs[request.ID] = p
+	// Loading a module can wait for running kernels, so do it before there are any.
+	b.startChaining(d)
+	return plugins.ProgramInfo{Kernels: withoutTwins(names), Log: log}, nil
+}
+
+func (p *program) scan(images [][]byte) {
+	for _, image := range images {
 		// A fat binary may be compressed.
 		fat := bytes.HasPrefix(image, []byte(driver.FatbinMagic))
 		p.prints = p.prints || fat || bytes.Contains(image, []byte("vprintf"))
@@ -79,10 +91,6 @@ func (b *Backend) BuildProgram(request plugins.Program) (plugins.ProgramInfo, er
 			ptxscan.Scan(slices.Clone(image), p.scanned)
 		}
 	}
-	b.programs[request.ID] = p
-	// Loading a module can wait for running kernels, so do it before there are any.
-	b.startChaining(d)
-	return plugins.ProgramInfo{Kernels: withoutTwins(names), Log: log}, nil
 }
 
 // parseOptions takes the one build option that means something to the PTX compiler.

@@ -1,8 +1,8 @@
 // Package ptxscan reads from PTX what the driver does not tell: the group shape
 // that a kernel requires, whether it may print, and a bound on how long a launch runs.
 //
-// It takes only text that the driver has accepted, and reports no errors. What
-// it does not understand has no bound.
+// It reports no errors, so its answers hold only for text that the driver accepts.
+// What it does not understand has no bound.
 package ptxscan
 
 import (
